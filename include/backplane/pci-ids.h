@@ -8,6 +8,7 @@
 #define BP_PCI_MLINK   0x10f2
 #define BP_PCI_PMON    0x10f3
 #define BP_PCI_ASI     0x10f4
+#define BP_PCI_RAPIDIO 0x10f5
 
 /* Every device has its registers in one BAR and its MSI-X table in another. */
 #define BP_REGISTER_BAR 0

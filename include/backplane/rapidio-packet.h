@@ -35,10 +35,29 @@ enum SrioFtype {
 };
 
 /* ttype, by ftype. */
-#define SRIO_REQUEST_NREAD 4
+#define SRIO_OWNER_READ        0
+#define SRIO_OWNER_READ_TO_OWN 1
+#define SRIO_OWNER_IO_READ     2
 
-#define SRIO_WRITE_NWRITE   4
-#define SRIO_WRITE_NWRITE_R 5
+#define SRIO_REQUEST_READ_HOME    0
+#define SRIO_REQUEST_READ_TO_OWN  1
+#define SRIO_REQUEST_IO_READ      2
+#define SRIO_REQUEST_DKILL_HOME   3
+#define SRIO_REQUEST_NREAD        4
+#define SRIO_REQUEST_FLUSH        9
+#define SRIO_REQUEST_DKILL_SHARER 0xb
+#define SRIO_REQUEST_INCREMENT    0xc
+#define SRIO_REQUEST_DECREMENT    0xd
+#define SRIO_REQUEST_SET          0xe
+#define SRIO_REQUEST_CLEAR        0xf
+
+#define SRIO_WRITE_CASTOUT      0
+#define SRIO_WRITE_FLUSH        1
+#define SRIO_WRITE_NWRITE       4
+#define SRIO_WRITE_NWRITE_R     5
+#define SRIO_WRITE_SWAP         0xc
+#define SRIO_WRITE_COMPARE_SWAP 0xd
+#define SRIO_WRITE_TEST_SWAP    0xe
 
 enum SrioMaintenance {
     SRIO_MAINT_READ,
@@ -52,9 +71,51 @@ enum SrioMaintenance {
 #define SRIO_RESPONSE_MESSAGE 1
 #define SRIO_RESPONSE_DATA    8
 
-#define SRIO_STATUS_DONE  0
-#define SRIO_STATUS_RETRY 3
-#define SRIO_STATUS_ERROR 7
+#define SRIO_STATUS_DONE              0
+#define SRIO_STATUS_DATA_ONLY         1
+#define SRIO_STATUS_NOT_OWNER         2
+#define SRIO_STATUS_RETRY             3
+#define SRIO_STATUS_INTERVENTION      4
+#define SRIO_STATUS_DONE_INTERVENTION 5
+#define SRIO_STATUS_ERROR             7
+
+/* A message's ssize is the logarithm of its segments' size, plus this. */
+#define SRIO_SSIZE_BIAS   6
+#define SRIO_MAX_SEGMENTS 16
+
+/* Flow control. A flow's id is its prio in VC0, or this plus its VC. */
+#define SRIO_FLOW_VC        0x40
+#define SRIO_FLOW_F         5
+#define SRIO_FAM_CONGESTION 0
+#define SRIO_FAM_SEQUENCE   1 /* a bit in each of the following */
+#define SRIO_FAM_ANSWER     2 /* with XON a grant, else a refusal */
+#define SRIO_FAM_SINGLE     4 /* with XON a request, else a release */
+#define SRIO_FAM_MULTIPLE   6
+
+/* Traffic management: an extended header's tm_op, wildcard and parameter 1. */
+enum SrioTrafficOp {
+    SRIO_TM_BASIC,
+    SRIO_TM_RATE,
+    SRIO_TM_CREDIT,
+    SRIO_TM_APPLICATION,
+};
+
+#define SRIO_WILD_NONE        0
+#define SRIO_WILD_STREAM      1
+#define SRIO_WILD_CLASS       3
+#define SRIO_WILD_DESTINATION 7
+
+#define SRIO_TM_SWITCH        0 /* parameter 2 is one of the next two */
+#define SRIO_TM_XOFF          0
+#define SRIO_TM_XON           0xff
+#define SRIO_TM_REDUCE        1
+#define SRIO_TM_INCREASE      2
+#define SRIO_TM_PEAK          4 /* added to those two */
+#define SRIO_TM_FILL          3
+#define SRIO_TM_ALLOCATE      0x10 /* plus the allocation unit */
+#define SRIO_TM_CREDIT_STATUS 0x20 /* the same */
+#define SRIO_TM_CREDIT_FILL   0x30
+#define SRIO_TM_UNITS         16
 
 /* A packet has only the fields of its ftype; decoding zeroes the others. */
 typedef struct SrioPacket {
