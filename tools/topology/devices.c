@@ -29,6 +29,7 @@ static const DeviceKind kinds[] = {
     { "metro", .is_seeded = true, .is_switch = true, .trains = true,
       .reports = no_reports },
     { "tsi721", "cable", .trains = true, .reports = rapidio_reports },
+    { "rapidio-endpoint", "cable", .trains = true, .reports = rapidio_reports },
     { "rapidio-switch", .is_switch = true, .trains = true,
       .reports = rapidio_reports },
     { "asi-endpoint", "cable", "node", "label", .is_seeded = true,

@@ -7,7 +7,8 @@
 
 bool is_rapidio_adapter(const Device *device)
 {
-    return g_str_equal(device->type, "tsi721");
+    return g_str_equal(device->type, "tsi721") ||
+           g_str_equal(device->type, "rapidio-endpoint");
 }
 
 static unsigned adapters_before(const Machine *machine, unsigned devfn)
