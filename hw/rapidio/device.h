@@ -51,8 +51,15 @@ typedef struct SrioDeviceOps {
     /* A far end sent reset-device. Call srio_device_reset(), and do the rest.
      */
     void (*reset)(SrioDevice *dev);
+    /* Optional: a multicast-event symbol has arrived. */
+    void (*multicast_event)(SrioDevice *dev, unsigned port);
+    /*
+     * Optional: a port-write is due, or would be if they were on. It may be
+     * called within any srio_ function, so it should only raise an interrupt.
+     */
+    void (*notify)(SrioDevice *dev);
     /* Optional: the port for a port-write, or -1. Without it, port 0. */
-    int (*route)(SrioDevice *dev, uint32_t id);
+    int (*route)(SrioDevice *dev, enum SrioIdSize tt, uint32_t id);
     /* Optional: offsets that no standard register has. False for none. */
     bool (*read)(SrioDevice *dev, uint32_t offset, uint32_t *value);
     bool (*write)(SrioDevice *dev, uint32_t offset, uint32_t value);
@@ -73,6 +80,8 @@ typedef struct SrioConfig {
     bool realign;
     uint16_t buffers;
     uint32_t timeout_floor_ms;
+    uint8_t vcs; /* how many of VC1 to VC8 */
+    bool voq;
 } SrioConfig;
 
 #define DEFINE_SRIO_PROPERTIES(state, field, mbaud)                            \
@@ -84,6 +93,10 @@ typedef struct SrioConfig {
         DEFINE_PROP_UINT16("buffers", state, field.config.buffers, 128),       \
         DEFINE_PROP_UINT32("timeout-floor-ms", state,                          \
                            field.config.timeout_floor_ms, 2000)
+
+#define DEFINE_SRIO_CHANNEL_PROPERTIES(state, field)      \
+    DEFINE_PROP_UINT8("vcs", state, field.config.vcs, 8), \
+        DEFINE_PROP_BOOL("voq", state, field.config.voq, true)
 
 struct SrioDevice {
     SrioConfig config;
@@ -101,6 +114,7 @@ struct SrioDevice {
 
     uint32_t address_width;
     uint32_t base_id;
+    uint32_t base_id_32;
     uint32_t host_lock;
     uint32_t component_tag;
     uint32_t link_timeout;
@@ -110,7 +124,9 @@ struct SrioDevice {
     uint32_t logical_detect;
     uint32_t logical_enable;
     uint32_t logical_capture[4];
+    uint32_t captured_dest_32, captured_source_32;
     uint32_t write_target;
+    uint32_t write_target_32;
     uint32_t time_to_live;
     uint32_t write_control;
 };
@@ -176,6 +192,14 @@ void srio_buffer_drop(SrioBuffer *buffer);
 void srio_send(SrioDevice *dev, unsigned port, SrioBuffer *buffer);
 /* Packets that are queued or unacknowledged. */
 unsigned srio_backlog(const SrioDevice *dev, unsigned port);
+/* The same for the channel that carries VC, which is from 0 to 8. */
+unsigned srio_vc_backlog(const SrioDevice *dev, unsigned port, unsigned vc);
+/* If not, its packets go in the next lower channel that is. */
+bool srio_vc_is_enabled(const SrioDevice *dev, unsigned port, unsigned vc);
+/* In flow control, by Port Control. */
+bool srio_is_participant(const SrioDevice *dev, unsigned port);
+/* It goes ahead of all packets, and is lost if the link is down. */
+void srio_send_multicast_event(SrioDevice *dev, unsigned port);
 bool srio_link_is_up(const SrioDevice *dev, unsigned port);
 /* Gives up all that the port holds for sending, but is not yet on the wire. */
 void srio_discard_queued(SrioDevice *dev, unsigned port);

@@ -23,28 +23,42 @@ static bool has_room_for_port_write(SrioPort *port)
     return true;
 }
 
+static void address_port_write(const SrioDevice *dev, SrioPacket *packet)
+{
+    uint16_t target = BP_GET(SRIO_WRITE_TARGET_ID, dev->write_target);
+
+    if (dev->write_target & SRIO_WRITE_TARGET_ID_32) {
+        packet->tt = SRIO_TT_32;
+        packet->dest_id = dev->write_target_32;
+        packet->src_id = dev->base_id_32;
+    } else if (dev->write_target & SRIO_WRITE_TARGET_ID_16) {
+        packet->tt = SRIO_TT_16;
+        packet->dest_id = target;
+        packet->src_id = BP_GET(SRIO_BASE_ID_16, dev->base_id);
+    } else {
+        packet->tt = SRIO_TT_8;
+        packet->dest_id = (uint8_t)target;
+        packet->src_id = BP_GET(SRIO_BASE_ID_8, dev->base_id);
+    }
+}
+
 static void send_port_write(SrioPort *about)
 {
     SrioDevice *dev = about->dev;
-    bool wide = dev->write_target & SRIO_WRITE_TARGET_ID_16;
-    uint32_t target = BP_GET(SRIO_WRITE_TARGET_ID, dev->write_target) &
-                      (wide ? UINT16_MAX : UINT8_MAX);
-    int out = dev->ops->route ? dev->ops->route(dev, target) : 0;
     SrioPacket packet = {
         .prio = SRIO_PRIORITIES - 1,
         .crf = true,
-        .tt = wide ? SRIO_TT_16 : SRIO_TT_8,
         .ftype = SRIO_FTYPE_MAINTENANCE,
-        .dest_id = target,
-        .src_id = wide ? BP_GET(SRIO_BASE_ID_16, dev->base_id)
-                       : BP_GET(SRIO_BASE_ID_8, dev->base_id),
         .ttype = SRIO_MAINT_PORT_WRITE,
         .size = PORT_WRITE_SIZE_CODE,
         .wdptr = 1,
         .hop_count = SRIO_ANY_HOPS,
         .length = PORT_WRITE_SIZE,
     };
+    int out;
 
+    address_port_write(dev, &packet);
+    out = dev->ops->route ? dev->ops->route(dev, packet.tt, packet.dest_id) : 0;
     if (out < 0 || !has_room_for_port_write(&dev->ports[out])) {
         return;
     }
@@ -64,6 +78,9 @@ void srio_notify(SrioPort *port)
         !(dev->write_control & SRIO_WRITES_DISABLED) &&
         !(port->state & SRIO_STATE_NO_PORT_WRITES)) {
         send_port_write(port);
+    }
+    if (dev->ops->notify) {
+        dev->ops->notify(dev);
     }
 }
 
@@ -208,5 +225,9 @@ void srio_logical_error(SrioDevice *dev, uint32_t error,
     dev->logical_capture[2] = packet->dest_id << 16 | (uint16_t)packet->src_id;
     dev->logical_capture[3] =
         packet->ftype << 28 | packet->ttype << 24 | message << 16;
+    if (srio_has_id_32(dev)) {
+        dev->captured_dest_32 = packet->dest_id;
+        dev->captured_source_32 = packet->src_id;
+    }
     srio_notify(&dev->ports[0]);
 }

@@ -284,6 +284,10 @@ static void receive_symbol(SrioPort *port, enum SrioItemKind kind,
     } else if (symbol.stype0 != SRIO_STATUS) {
         port->session.resets = 0;
     }
+    if (symbol.stype1 == SRIO_TIMING && symbol.cmd == SRIO_MULTICAST_EVENT &&
+        srio_is_up(port) && port->dev->ops->multicast_event) {
+        port->dev->ops->multicast_event(port->dev, port->number);
+    }
 }
 
 static void receive_data(SrioPort *port, const uint8_t *bytes, size_t length)

@@ -173,7 +173,10 @@ static bool put_next(Burst *b)
     enum SrioRequester requester = next_requester(port);
     SrioBuffer *buffer = srio_next_packet(port);
 
-    if (buffer && !requester && !port->session.statuses_owed) {
+    if (port->session.events_owed && !b->in_packet) {
+        port->session.events_owed--;
+        put_function(b, SRIO_TIMING, SRIO_MULTICAST_EVENT);
+    } else if (buffer && !requester && !port->session.statuses_owed) {
         put_packet(b, buffer);
     } else if (b->in_packet) {
         end_packet(b);
@@ -287,4 +290,12 @@ void srio_port_flush(SrioPort *port)
     if (srio_awaits_answer(port)) {
         watch_for_answers(port);
     }
+}
+
+void srio_send_multicast_event(SrioDevice *dev, unsigned number)
+{
+    SrioPort *port = &dev->ports[number];
+
+    port->session.events_owed += srio_is_up(port);
+    srio_touch(port);
 }

@@ -37,6 +37,18 @@ static uint32_t rate_enables(const SrioPort *port)
     return enables;
 }
 
+static uint32_t participations(const SrioDevice *dev)
+{
+    return BP_PUT(SRIO_CONTROL_FLOW_PARTICIPANT,
+                  !!(dev->config.features & SRIO_FEATURE_FLOW_CONTROL)) |
+           BP_PUT(SRIO_CONTROL_EVENT_PARTICIPANT, srio_is_switch(dev));
+}
+
+bool srio_is_participant(const SrioDevice *dev, unsigned port)
+{
+    return dev->ports[port].control & SRIO_CONTROL_FLOW_PARTICIPANT;
+}
+
 void srio_port_registers_reset(SrioPort *port)
 {
     const SrioConfig *config = &port->dev->config;
@@ -44,7 +56,8 @@ void srio_port_registers_reset(SrioPort *port)
     port->state = config->idle2
                       ? SRIO_STATE_IDLE2_SUPPORTED | SRIO_STATE_IDLE2_ENABLED
                       : 0;
-    port->control = SRIO_CONTROL_INPUT | SRIO_CONTROL_OUTPUT;
+    port->control = SRIO_CONTROL_INPUT | SRIO_CONTROL_OUTPUT |
+                    (srio_is_switch(port->dev) ? 0 : participations(port->dev));
     port->control_2 = rate_enables(port);
     port->response = 0;
     port->error_detect = 0;
@@ -246,7 +259,8 @@ bool srio_port_write(SrioPort *port, uint32_t reg, uint32_t value)
         write_state(port, value);
         return true;
     case SERIAL(CONTROL):
-        write_settings(port, &port->control, value & CONTROL_WRITABLE,
+        write_settings(port, &port->control,
+                       value & (CONTROL_WRITABLE | participations(port->dev)),
                        CONTROL_RETRAINS);
         return true;
     default:

@@ -74,6 +74,7 @@ typedef struct SrioSession {
     bool probing;
     uint32_t probe_serial;
     bool stalled;
+    unsigned events_owed;
 } SrioSession;
 
 struct SrioPort {
@@ -132,6 +133,11 @@ static inline bool srio_is_up(const SrioPort *port)
 static inline bool srio_is_switch(const SrioDevice *dev)
 {
     return dev->config.features & SRIO_FEATURE_SWITCH;
+}
+
+static inline bool srio_has_id_32(const SrioDevice *dev)
+{
+    return dev->config.features & SRIO_FEATURE_ID_32;
 }
 
 /* Also the buf_status that offers no credits. */

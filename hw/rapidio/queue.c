@@ -61,6 +61,16 @@ unsigned srio_backlog(const SrioDevice *dev, unsigned port)
     return dev->ports[port].backlog;
 }
 
+unsigned srio_vc_backlog(const SrioDevice *dev, unsigned port, unsigned vc)
+{
+    return dev->ports[port].backlog;
+}
+
+bool srio_vc_is_enabled(const SrioDevice *dev, unsigned port, unsigned vc)
+{
+    return !vc;
+}
+
 void srio_release(SrioPort *port, SrioQueue *queue, SrioBuffer *buffer)
 {
     if (queue == &port->unacknowledged) {

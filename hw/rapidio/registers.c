@@ -17,7 +17,7 @@ typedef struct Setting {
     uint32_t offset;
     size_t member;
     uint32_t writable, initial;
-    bool endpoints_only, switches_only;
+    bool endpoints_only, switches_only, id_32_only;
 } Setting;
 
 #define SETTING(offset, member, ...)                      \
@@ -28,6 +28,8 @@ typedef struct Setting {
 /* clang-format off */
 static const Setting settings[] = {
     SETTING(SRIO_BASE_ID, base_id, ID_AT_RESET, ID_AT_RESET, .endpoints_only = true),
+    SETTING(SRIO_BASE_ID_32, base_id_32, UINT32_MAX, UINT32_MAX,
+            .endpoints_only = true, .id_32_only = true),
     SETTING(SRIO_COMPONENT_TAG, component_tag, UINT32_MAX),
     SETTING(SERIAL(LINK_TIMEOUT), link_timeout, SRIO_TIMEOUT, SRIO_TIMEOUT),
     SETTING(SERIAL(RESPONSE_TIMEOUT), response_timeout, SRIO_TIMEOUT, SRIO_TIMEOUT,
@@ -40,6 +42,12 @@ static const Setting settings[] = {
     SETTING(ERRORS(CAPTURE_ADDRESS), logical_capture[1], UINT32_MAX),
     SETTING(ERRORS(CAPTURE_IDS), logical_capture[2], UINT32_MAX),
     SETTING(ERRORS(CAPTURE_CONTROL), logical_capture[3], UINT32_MAX),
+    SETTING(ERRORS(CAPTURE_DEST_32), captured_dest_32, UINT32_MAX, .id_32_only = true),
+    SETTING(ERRORS(CAPTURE_SOURCE_32), captured_source_32, UINT32_MAX, .id_32_only = true),
+    SETTING(ERRORS(WRITE_TARGET_32), write_target_32, UINT32_MAX, .id_32_only = true),
+    SETTING(ERRORS(WRITE_TARGET), write_target,
+            SRIO_WRITE_TARGET_ID | SRIO_WRITE_TARGET_ID_16 | SRIO_WRITE_TARGET_ID_32,
+            .id_32_only = true),
     SETTING(ERRORS(WRITE_TARGET), write_target,
             SRIO_WRITE_TARGET_ID | SRIO_WRITE_TARGET_ID_16),
     SETTING(ERRORS(TIME_TO_LIVE), time_to_live, SRIO_TTL, .switches_only = true),
@@ -56,7 +64,7 @@ static const Setting *setting_at(const SrioDevice *dev, uint32_t offset)
 {
     for (const Setting *s = settings; s < settings + ARRAY_SIZE(settings);
          s++) {
-        if (s->offset == offset &&
+        if (s->offset == offset && (!s->id_32_only || srio_has_id_32(dev)) &&
             !(srio_is_switch(dev) ? s->endpoints_only : s->switches_only)) {
             return s;
         }
@@ -180,8 +188,10 @@ bool srio_read(SrioDevice *dev, unsigned ingress, uint32_t offset,
     return dev->ops->read && dev->ops->read(dev, offset, value);
 }
 
-static void write_host_lock(SrioDevice *dev, uint16_t id)
+static void write_host_lock(SrioDevice *dev, uint32_t value)
 {
+    uint32_t id = srio_has_id_32(dev) ? value : (uint16_t)value;
+
     if (dev->host_lock == SRIO_UNLOCKED) {
         dev->host_lock = id;
     } else if (dev->host_lock == id) {

@@ -35,7 +35,7 @@ static RapidioSwitch *switch_of(SrioDevice *dev)
     return container_of(dev, RapidioSwitch, rio);
 }
 
-static int switch_route(SrioDevice *dev, uint32_t id)
+static int switch_route(SrioDevice *dev, enum SrioIdSize tt, uint32_t id)
 {
     const RapidioSwitch *s = switch_of(dev);
     unsigned port = id < s->route_count ? s->routes[id] : s->default_port;
@@ -47,7 +47,8 @@ static int egress_for(SrioDevice *dev, const SrioBuffer *buffer)
 {
     return srio_frame_tt(buffer->frame) == SRIO_TT_RESERVED
                ? -1
-               : switch_route(dev, srio_frame_dest_id(buffer->frame));
+               : switch_route(dev, srio_frame_tt(buffer->frame),
+                              srio_frame_dest_id(buffer->frame));
 }
 
 static void reject(SrioDevice *dev, SrioBuffer *buffer, uint32_t error)

@@ -42,6 +42,8 @@ enum SrioLinkCommand {
 
 #define SRIO_RESET_REPEATS 4
 
+#define SRIO_MULTICAST_EVENT 0 /* a cmd of SRIO_TIMING */
+
 /* Of packet-not-accepted. */
 enum SrioCause {
     SRIO_CAUSE_ACK_ID = 1,
