@@ -2,7 +2,6 @@
 /* A component's life: its creation, properties, reset and runs. */
 #include "qemu/osdep.h"
 #include "qapi/error.h"
-#include "qapi/visitor.h"
 #include "backplane/random.h"
 #include "hw/backplane/asi/internal.h"
 #include "hw/backplane/trace.h"
@@ -19,18 +18,27 @@ void asi_count(AsiPort *port, enum AsiPortCount which, unsigned amount)
     }
 }
 
-void asi_count_drop(AsiComponent *c, enum AsiDrop cause)
+void asi_count_drop_at(AsiPort *port, enum AsiSide side, enum AsiDrop cause)
 {
+    AsiComponent *c = port->component;
+
     trace_asi_drop(asi_label(c), cause);
+    port->dropped[side]++;
     c->drops[cause]++;
     if (c->ops->dropped) {
         c->ops->dropped(c, cause);
     }
 }
 
-void asi_drop(AsiComponent *c, AsiPacket *packet, enum AsiDrop cause)
+void asi_count_drop(AsiComponent *c, enum AsiDrop cause)
 {
-    asi_count_drop(c, cause);
+    asi_count_drop_at(c->ports, ASI_INPUT, cause);
+}
+
+void asi_drop(AsiPort *port, enum AsiSide side, AsiPacket *packet,
+              enum AsiDrop cause)
+{
+    asi_count_drop_at(port, side, cause);
     asi_packet_free(packet);
 }
 
@@ -133,59 +141,6 @@ void asi_reset(AsiComponent *c)
     asi_config_reset(c);
 }
 
-static void get_up(Object *obj, Visitor *v, const char *name, void *opaque,
-                   Error **errp)
-{
-    bool up = ((AsiPort *)opaque)->up;
-
-    visit_type_bool(v, name, &up, errp);
-}
-
-static void get_active_vcs(Object *obj, Visitor *v, const char *name,
-                           void *opaque, Error **errp)
-{
-    const AsiPort *port = opaque;
-    uint8_t vcs = port->up ? port->session.vcs : 0;
-
-    visit_type_uint8(v, name, &vcs, errp);
-}
-
-static const char *new_property(const AsiPort *port, const char *name)
-{
-    AsiComponent *c = port->component;
-
-    c->properties = g_slist_prepend(
-        c->properties, c->settings.type == ASI_TYPE_SWITCH
-                           ? g_strdup_printf("port%u-%s", port->number, name)
-                           : g_strdup(name));
-    return c->properties->data;
-}
-
-static void add_properties(AsiPort *port)
-{
-    static const char *const counts[ASI_PORT_COUNTS] = {
-        [ASI_COUNT_TX_PACKETS] = "tx-packets",
-        [ASI_COUNT_RX_PACKETS] = "rx-packets",
-        [ASI_COUNT_LINK_ERRORS] = "errors",
-        [ASI_COUNT_REPLAYED] = "replayed",
-    };
-    Object *device = OBJECT(port->component->device);
-
-    object_property_add(device, new_property(port, "up"), "bool", get_up, NULL,
-                        NULL, port);
-    object_property_add(device, new_property(port, "active-vcs"), "uint8",
-                        get_active_vcs, NULL, NULL, port);
-    object_property_add_uint32_ptr(device, new_property(port, "backlog"),
-                                   &port->backlog, OBJ_PROP_FLAG_READ);
-    for (size_t i = 0; i < ASI_PORT_COUNTS; i++) {
-        if (counts[i]) {
-            object_property_add_uint64_ptr(
-                device, new_property(port, counts[i]), &port->counts[i],
-                OBJ_PROP_FLAG_READ);
-        }
-    }
-}
-
 static bool check_settings(const AsiSettings *settings, Error **errp)
 {
     if (!asi_is_vc_count(settings->vcs)) {
@@ -251,7 +206,7 @@ bool asi_realize(AsiComponent *c, DeviceState *device,
     for (AsiPort *port = c->ports; port < c->ports + c->port_count; port++) {
         Cable *cable = c->settings.cables[port->number];
 
-        add_properties(port);
+        asi_add_properties(port);
         if (cable) {
             port->wire =
                 port_attach(OBJECT(cable), &asi_wire_client, port, errp);

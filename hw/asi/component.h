@@ -160,8 +160,7 @@ extern const VMStateDescription vmstate_asi_component;
     VMSTATE_STRUCT(field, state, 1, vmstate_asi_component, AsiComponent)
 
 /*
- * Checks the settings, and adds the read-only properties `up`, `active-vcs`,
- * `backlog`, `tx-packets`, `rx-packets`, `errors` and `replayed`; a switch has
+ * Checks the settings, and adds each port's read-only properties; a switch has
  * them as `portN-...`. It calls no op.
  */
 bool asi_realize(AsiComponent *c, DeviceState *device,
@@ -212,7 +211,7 @@ void asi_supply(AsiComponent *c, unsigned lack);
 void asi_reject(AsiComponent *c, unsigned port, AsiPacket *packet,
                 enum AsiEvent why);
 
-/* Only counts. */
+/* Only counts, as a drop at port 0's input. */
 void asi_count_drop(AsiComponent *c, enum AsiDrop cause);
 
 /*

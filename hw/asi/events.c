@@ -54,7 +54,7 @@ void asi_reject_at(AsiPort *ingress, unsigned port, AsiPacket *packet,
     AsiHeader back =
         asi_header_back(&packet->header, ASI_PI_EVENT, ASI_MANAGEMENT_CLASS);
 
-    asi_count_drop(c, cause_of(why));
+    asi_count_drop_at(ingress, ASI_INPUT, cause_of(why));
     if (packet->header.reverse || packet->header.pi == ASI_PI_EVENT ||
         !ingress->up || next_event_time(*paid_until) > asi_now()) {
         return;

@@ -88,7 +88,7 @@ static void forward(AsiSwitch *s, AsiPort *ingress, AsiPort *egress,
     uint32_t response = meet_congestion(s, ingress, egress, &packet->header);
 
     if ((response & ASI_RESPONSE_DISCARD) && leaving.discard) {
-        asi_drop(&s->component, packet, ASI_DROP_DISCARDED);
+        asi_drop(egress, ASI_OUTPUT, packet, ASI_DROP_DISCARDED);
         return;
     }
     leaving.fecn |= !!(response & ASI_RESPONSE_FECN);
@@ -172,7 +172,7 @@ static void route_to_many(AsiSwitch *s, AsiPort *ingress, AsiPacket *packet)
     const AsiHeader *header = &packet->header;
 
     if (header->reverse) {
-        asi_count_drop(c, ASI_DROP_MISROUTED);
+        asi_count_drop_at(ingress, ASI_INPUT, ASI_DROP_MISROUTED);
     } else if (header->group == ASI_BROADCAST) {
         if (header->pi == ASI_PI_DISCOVERY
                 ? asi_serve_claim(ingress, packet)

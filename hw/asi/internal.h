@@ -117,6 +117,12 @@ typedef struct AsiSent {
     uint8_t queue;
 } AsiSent;
 
+enum AsiSide {
+    ASI_INPUT,
+    ASI_OUTPUT,
+    ASI_SIDES
+};
+
 struct AsiPort {
     AsiComponent *component;
     unsigned number;
@@ -141,6 +147,8 @@ struct AsiPort {
     uint8_t weights[ASI_MAX_VCS];
     uint16_t changes;
     uint64_t counts[ASI_PORT_COUNTS];
+    uint64_t
+        dropped[ASI_SIDES]; /* no register shows these; they are not saved */
 };
 
 /* Events that an endpoint has made for itself, and holds. */
@@ -231,7 +239,9 @@ static inline bool asi_is_lane_count(unsigned lanes)
 
 /* component.c */
 void asi_count(AsiPort *port, enum AsiPortCount which, unsigned amount);
-void asi_drop(AsiComponent *c, AsiPacket *packet, enum AsiDrop cause);
+void asi_count_drop_at(AsiPort *port, enum AsiSide side, enum AsiDrop cause);
+void asi_drop(AsiPort *port, enum AsiSide side, AsiPacket *packet,
+              enum AsiDrop cause);
 /* If it has not, the component will run when it has. */
 bool asi_has_come(AsiComponent *c, int64_t time);
 void asi_on_timer(void *component);
@@ -267,6 +277,9 @@ bool asi_receive_nak(AsiPort *port, unsigned sequence, uint8_t round);
 void asi_receive_damage(AsiPort *port, uint32_t bursts_lost);
 bool asi_window_is_open(const AsiPort *port);
 void asi_forget_sent(AsiPort *port);
+
+/* properties.c */
+void asi_add_properties(AsiPort *port);
 
 /* queue.c */
 void asi_queues_init(AsiPort *port);

@@ -35,7 +35,7 @@ void asi_send_on(AsiPort *port, AsiPacket *packet)
     if (port->up) {
         asi_enqueue(port, port->number, packet);
     } else {
-        asi_drop(port->component, packet, ASI_DROP_PORT_DOWN);
+        asi_drop(port, ASI_OUTPUT, packet, ASI_DROP_PORT_DOWN);
     }
 }
 
@@ -236,7 +236,7 @@ static void drop_damaged(AsiPort *port, AsiPacket *packet)
         asi_report(port->component, ASI_EVENT_HEADER_CRC, port->number,
                    ldq_be_p(packet->data));
     }
-    asi_drop(port->component, packet, ASI_DROP_HEADER_CRC);
+    asi_drop(port, ASI_INPUT, packet, ASI_DROP_HEADER_CRC);
 }
 
 void asi_receive(AsiPort *port, AsiPacket *packet)

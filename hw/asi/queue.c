@@ -56,7 +56,7 @@ void asi_enqueue(AsiPort *port, unsigned ingress, AsiPacket *packet)
     unsigned vc = channel - port->channels;
 
     if (credit_of(port, vc, packet->header.bypassable)->stalled) {
-        asi_drop(port->component, packet, ASI_DROP_STALLED);
+        asi_drop(port, ASI_OUTPUT, packet, ASI_DROP_STALLED);
         return;
     }
     packet->own = ingress == port->number;
@@ -288,7 +288,7 @@ static unsigned empty_queue(AsiPort *port, unsigned vc, enum AsiKind kind)
 static void count_drops(AsiPort *port, unsigned count, enum AsiDrop cause)
 {
     while (count--) {
-        asi_count_drop(port->component, cause);
+        asi_count_drop_at(port, ASI_OUTPUT, cause);
     }
 }
 

@@ -273,6 +273,7 @@ void ht_report_error(HtEnd *end, enum HtErrorKind kind, unsigned lanes)
     ht_set(end, bits.offset,
            kind == HT_KIND_CRC ? BP_PUT(HT_CONTROL_CRC_ERROR, lanes)
                                : bits.mask);
+    end->counts.errors++;
     ht_count(end, PMON_EVENT_ERRORS, BP_BIT(kind), 1);
     if ((ht_get(end, bits.flood_offset) & bits.flood_enable) &&
         end->owner->may_flood(end)) {

@@ -48,6 +48,14 @@ typedef struct HtRemote {
     bool response_unsent;
 } HtRemote;
 
+/* For whoever watches from outside. No reset clears them, and none is saved. */
+typedef struct HtCounts {
+    uint64_t tx_packets;
+    uint64_t rx_packets;
+    uint64_t errors;
+    uint64_t rx_dropped;
+} HtCounts;
+
 struct HtEnd {
     HtEndConfig config;
     HtLayout layout;
@@ -85,6 +93,7 @@ struct HtEnd {
     uint64_t random;
     uint8_t *tx_stream;
     uint8_t *rx_content;
+    HtCounts counts;
 };
 
 extern const VMStateDescription vmstate_ht_end;
@@ -92,6 +101,8 @@ extern const VMStateDescription vmstate_ht_end;
 bool ht_end_realize(HtEnd *end, DeviceState *device, const HtEndOwner *owner,
                     PmonUnit *pmon, Error **errp);
 void ht_end_unrealize(HtEnd *end);
+/* Gives OWNER the trained speed and the counts, with PREFIX in their names. */
+void ht_end_add_properties(HtEnd *end, Object *owner, const char *prefix);
 
 /* The machine restarts: a warm reset of the link. */
 void ht_end_reboot(HtEnd *end);

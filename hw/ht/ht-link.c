@@ -2,7 +2,6 @@
 /* ht-link: a HyperTransport link controller on PCI. See docs/ht-link.md. */
 #include "qemu/osdep.h"
 #include "qapi/error.h"
-#include "qapi/visitor.h"
 #include "qemu/range.h"
 #include "hw/backplane/common/card.h"
 #include "hw/backplane/common/registers.h"
@@ -289,26 +288,6 @@ static bool get_up(Object *obj, Error **errp)
     return HT_LINK(obj)->end.running;
 }
 
-static void get_active(Object *obj, Visitor *v, const char *name, void *opaque,
-                       Error **errp)
-{
-    const HtEnd *end = &HT_LINK(obj)->end;
-    uint32_t field = GPOINTER_TO_UINT(opaque);
-    unsigned code = BP_GET(field, ht_end_status(end));
-    uint32_t value = field == HT_STATUS_FREQUENCY ? ht_frequency_mhz(code)
-                                                  : ht_width_bits(code);
-
-    value = end->running ? value : 0;
-    visit_type_uint32(v, name, &value, errp);
-}
-
-static void add_active_property(ObjectClass *klass, const char *name,
-                                uint32_t field)
-{
-    object_class_property_add(klass, name, "uint32", get_active, NULL, NULL,
-                              GUINT_TO_POINTER(field));
-}
-
 static const Property ht_link_properties[] = {
     DEFINE_PROP_LINK("cable", HtLink, end.config.cable, TYPE_CABLE, Cable *),
     DEFINE_PROP_STRING("form", HtLink, form),
@@ -340,6 +319,7 @@ static const VMStateDescription vmstate_ht_link = {
 static void ht_link_init(Object *obj)
 {
     card_init(&HT_LINK(obj)->card, PCI_DEVICE(obj));
+    ht_end_add_properties(&HT_LINK(obj)->end, obj, "");
 }
 
 static void ht_link_class_init(ObjectClass *klass, void *data)
@@ -361,9 +341,6 @@ static void ht_link_class_init(ObjectClass *klass, void *data)
 
     device_class_set_props(dc, ht_link_properties);
     object_class_property_add_bool(klass, "up", get_up, NULL);
-    add_active_property(klass, "active-width-in", HT_STATUS_WIDTH_IN);
-    add_active_property(klass, "active-width-out", HT_STATUS_WIDTH_OUT);
-    add_active_property(klass, "active-mhz", HT_STATUS_FREQUENCY);
 }
 
 static InterfaceInfo ht_link_interfaces[] = {

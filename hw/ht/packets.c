@@ -141,10 +141,14 @@ static void deliver_to_client(HtEnd *end, const PortFrame *frame)
         if (end->config.host) {
             ht_set(end, HT_CAP_COMMAND, HT_HOST_INBOUND_EOC);
         }
+        end->counts.rx_dropped++;
         ht_report_error(end, HT_KIND_END_OF_CHAIN, 0);
         return;
     }
-    if (!(frame->flags & CABLE_FLAG_LOST)) {
+    if (frame->flags & CABLE_FLAG_LOST) {
+        end->counts.rx_dropped++;
+    } else {
+        end->counts.rx_packets++;
         ht_count(end, PMON_EVENT_PACKETS, PMON_RX, 1);
         ht_count(end, PMON_EVENT_BYTES, PMON_RX, frame->length);
     }
@@ -263,6 +267,7 @@ static void ht_port_send(Port *port, const PortFrame *frame)
     assert(frame->type < PORT_LINK_LAYER_TYPES &&
            frame->length == frame->content &&
            frame->length <= CABLE_MAX_CONTENT);
+    end->counts.tx_packets++;
     ht_count(end, PMON_EVENT_PACKETS, PMON_TX, 1);
     ht_count(end, PMON_EVENT_BYTES, PMON_TX, frame->length);
     transmit(end, frame);

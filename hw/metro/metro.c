@@ -116,6 +116,15 @@ static void unrealize_ports(Metro *s)
     s->port_count = 0;
 }
 
+static void add_port_properties(Metro *s)
+{
+    for (unsigned i = 0; i < s->port_count; i++) {
+        g_autofree char *prefix = g_strdup_printf("port%u-", i);
+
+        ht_end_add_properties(&s->ports[i].end, OBJECT(s), prefix);
+    }
+}
+
 /* Like a cable, the network is outside the machine: a reboot leaves it be. */
 static void metro_realize(DeviceState *dev, Error **errp)
 {
@@ -133,6 +142,7 @@ static void metro_realize(DeviceState *dev, Error **errp)
             return;
         }
     }
+    add_port_properties(s);
     s->scratch = g_malloc(METRO_SCRATCH_SIZE);
     metro_build(s);
 }

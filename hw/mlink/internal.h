@@ -132,11 +132,21 @@ typedef struct MlinkSource {
     MlinkHistory other;
 } MlinkSource;
 
+/* For whoever watches from outside. No reset clears them, and none is saved. */
+typedef struct MlinkCounts {
+    uint64_t tx_packets;
+    uint64_t rx_packets;
+    uint64_t errors;
+    uint64_t retries;
+    uint64_t tx_dropped;
+} MlinkCounts;
+
 typedef struct MlinkLink {
     Mlink *card;
     unsigned number;
     Object *provider;
     Port *port;
+    MlinkCounts counts;
 } MlinkLink;
 
 struct Mlink {
@@ -149,6 +159,7 @@ struct Mlink {
     uint8_t node;
     uint32_t timeout_ms;
     uint8_t *frame;
+    uint64_t progress; /* like the links' counts */
 
     uint32_t control;
     int64_t reset_time;
@@ -219,11 +230,13 @@ void mlink_poll(Mlink *s);
 bool mlink_can_send(Mlink *s, unsigned link, bool *stalled);
 void mlink_send(Mlink *s, unsigned link, const MlinkFrame *outgoing);
 /* Takes HEADER off the front of a first frame. False if it is corrupt. */
-bool mlink_open_frame(Mlink *s, const PortFrame *frame, void *header,
-                      size_t header_size, MlinkPayload *payload);
+bool mlink_open_frame(Mlink *s, unsigned link, const PortFrame *frame,
+                      void *header, size_t header_size, MlinkPayload *payload);
 
 /* net-out.c */
 void mlink_launch(Mlink *s, unsigned unit, uint32_t operation);
+/* A bit for each net-out that could make the next attempt. */
+unsigned mlink_bidders(const Mlink *s);
 void mlink_net_out_abort(Mlink *s);
 void mlink_net_out_forget_attempt(MlinkSender *tx);
 bool mlink_net_out_step(Mlink *s);
@@ -252,6 +265,9 @@ enum MlinkProblem mlink_take_drop(Mlink *s, unsigned link,
 /* These ask about the net-in. */
 bool mlink_turns_in_time(Mlink *s, unsigned link);
 bool mlink_may_back_drop(Mlink *s, unsigned link);
+
+/* properties.c */
+void mlink_add_properties(Mlink *s);
 
 /* registers.c */
 extern const MemoryRegionOps mlink_register_ops;

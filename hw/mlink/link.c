@@ -82,11 +82,12 @@ void mlink_send(Mlink *s, unsigned link, const MlinkFrame *outgoing)
         frame.type |= METRO_FRAME_DUAL;
     }
     frame.content = frame.length;
+    s->links[link].counts.tx_packets++;
     port_send(port, &frame);
 }
 
-bool mlink_open_frame(Mlink *s, const PortFrame *frame, void *header,
-                      size_t header_size, MlinkPayload *payload)
+bool mlink_open_frame(Mlink *s, unsigned link, const PortFrame *frame,
+                      void *header, size_t header_size, MlinkPayload *payload)
 {
     size_t skip = frame->type & MLINK_FRAME_FIRST ? header_size : 0;
     const uint8_t *bytes = frame->data;
@@ -99,6 +100,7 @@ bool mlink_open_frame(Mlink *s, const PortFrame *frame, void *header,
         sound = payload->checksum == ldl_le_p(bytes + length);
     }
     if (!sound) {
+        s->links[link].counts.errors++;
         pmon_count(&s->pmon, PMON_EVENT_ERRORS, PMON_MLINK_ERROR_CHECKSUM, 1);
         return false;
     }
@@ -112,6 +114,7 @@ static void on_receive(void *opaque, const PortFrame *frame)
 {
     MlinkLink *link = opaque;
 
+    link->counts.rx_packets += !(frame->flags & CABLE_FLAG_LOST);
     if (frame->type & MLINK_FRAME_REPLY) {
         mlink_net_out_receive(link->card, link->number, frame);
     } else {

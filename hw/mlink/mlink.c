@@ -165,6 +165,7 @@ static const Property mlink_properties[] = {
 static void mlink_init(Object *obj)
 {
     card_init(&MLINK(obj)->card, PCI_DEVICE(obj));
+    mlink_add_properties(MLINK(obj));
 }
 
 static void mlink_class_init(ObjectClass *klass, void *data)

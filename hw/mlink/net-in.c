@@ -229,8 +229,8 @@ static enum MlinkProblem open_frame(Mlink *s, unsigned link, PortFrame frame,
         !mlink_align_message(s, link, &frame)) {
         return MLINK_PROBLEM_BAD_MESSAGE;
     }
-    sound =
-        mlink_open_frame(s, &frame, &c->message, sizeof(c->message), payload);
+    sound = mlink_open_frame(s, link, &frame, &c->message, sizeof(c->message),
+                             payload);
     c->checksum ^= payload->checksum;
     if (first) {
         header_from_le(&c->message);

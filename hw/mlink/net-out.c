@@ -48,16 +48,23 @@ static void dma_failed(Mlink *s, unsigned pointer, uint64_t address)
                           address);
 }
 
-/* A net-out with a live link wins; then one that has not just failed. */
+/* A net-out with a live link wins. */
+unsigned mlink_bidders(const Mlink *s)
+{
+    unsigned live = 0;
+
+    for (unsigned unit = 0; unit < MLINK_LINKS; unit++) {
+        live |= mlink_link_is_up(s, unit) ? BP_BIT(unit) : 0;
+    }
+    return (live & s->sender.candidates) ?: s->sender.candidates;
+}
+
+/* Of two bidders, one that has not just failed. */
 static unsigned arbitrate(Mlink *s)
 {
     MlinkSender *tx = &s->sender;
-    unsigned bidders = 0;
+    unsigned bidders = mlink_bidders(s);
 
-    for (unsigned unit = 0; unit < MLINK_LINKS; unit++) {
-        bidders |= mlink_link_is_up(s, unit) ? BP_BIT(unit) : 0;
-    }
-    bidders = (bidders & tx->candidates) ?: tx->candidates;
     if (bidders != BOTH_NET_OUTS) {
         return ctz32(bidders);
     }
@@ -91,6 +98,7 @@ static void start_attempt(Mlink *s)
     mlink_net_out_forget_attempt(tx);
     note_progress(s);
     if (tx->attempts) {
+        s->links[tx->unit].counts.retries++;
         pmon_count(&s->pmon, PMON_EVENT_RETRIES, PMON_MLINK_RETRY(tx->unit), 1);
     }
     trace_mlink_attempt(device_label(DEVICE(s)), tx->unit, tx->operation,
@@ -222,9 +230,11 @@ static void finish_attempt(Mlink *s, enum MlinkProblem problem)
 
     if (problem == MLINK_PROBLEM_NONE) {
         tx->success = true;
+        s->progress++;
         end_operation(s);
     } else if (problem >= MLINK_PROBLEM_DENIED ||
                tx->attempts >= BP_GET(MLINK_SCAN_TRIALS, scan)) {
+        s->links[tx->unit].counts.tx_dropped++;
         pmon_count(&s->pmon, PMON_EVENT_ERRORS, PMON_MLINK_ERROR_FAILED, 1);
         end_operation(s);
     } else if (backoff_us) {
@@ -300,6 +310,7 @@ static void send_next_frame(Mlink *s)
         pmon_count(&s->pmon, PMON_EVENT_PACKETS, PMON_TX, 1);
     }
     pmon_count(&s->pmon, PMON_EVENT_BYTES, PMON_TX, count);
+    s->progress += tx->opened && !tx->attempts;
     tx->opened = true;
     tx->sent += count;
     note_progress(s);
@@ -361,6 +372,7 @@ static void accept_reply_data(Mlink *s, const MlinkPayload *payload, bool last)
     if (last) {
         finish_attempt(s, MLINK_PROBLEM_NONE);
     } else {
+        s->progress += !tx->attempts;
         note_progress(s);
     }
 }
@@ -374,7 +386,7 @@ static bool open_reply(Mlink *s, PortFrame frame, MlinkReply *reply,
         !mlink_take_reports(s, link, &frame)) {
         return false;
     }
-    return mlink_open_frame(s, &frame, reply, sizeof(*reply), payload);
+    return mlink_open_frame(s, link, &frame, reply, sizeof(*reply), payload);
 }
 
 void mlink_net_out_receive(Mlink *s, unsigned link, const PortFrame *frame)
