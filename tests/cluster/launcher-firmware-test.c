@@ -247,7 +247,7 @@ static void test_fault_directions(void)
     send_something("a", "b");
     send_something("b", "a");
     assert_state(LOSING, "true false");
-    assert_prints(backplane("status"), "^a.ht0 .* loss 1\nb.ht0 .*(bytes|B)$");
+    assert_prints(backplane("status"), "^a.ht0 .* loss 1\nb.ht0 (?!.*loss)");
     backplane_ok("link", "fault", "a.ht0", "--clear");
     assert_traffic_flows();
 

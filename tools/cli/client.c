@@ -18,6 +18,7 @@
 static Channel channel;
 static struct termios cooked;
 static char escape_key;
+static OutputFunc *output_filter;
 
 static void restore_terminal(void)
 {
@@ -35,6 +36,40 @@ void client_take_terminal(char escape)
     atexit(restore_terminal);
     tcsetattr(STDIN_FILENO, TCSANOW, &raw);
     escape_key = escape;
+}
+
+static gboolean on_key(int fd, GIOCondition condition, void *unused)
+{
+    char key;
+
+    if (read(fd, &key, 1) != 1) {
+        return G_SOURCE_REMOVE;
+    }
+    if (key == escape_key) {
+        exit(EXIT_SUCCESS);
+    }
+    return G_SOURCE_CONTINUE;
+}
+
+void client_quit_on_key(char key)
+{
+    struct termios keys;
+
+    if (tcgetpgrp(STDIN_FILENO) != getpgrp()) {
+        return;
+    }
+    tcgetattr(STDIN_FILENO, &cooked);
+    keys = cooked;
+    keys.c_lflag &= ~(ICANON | ECHO);
+    atexit(restore_terminal);
+    tcsetattr(STDIN_FILENO, TCSANOW, &keys);
+    escape_key = key;
+    g_unix_fd_add(STDIN_FILENO, G_IO_IN, on_key, NULL);
+}
+
+void client_filter_output(OutputFunc *filter)
+{
+    output_filter = filter;
 }
 
 static gboolean on_input(int fd, GIOCondition condition, void *unused)
@@ -78,7 +113,7 @@ static void pass_signals_on(void)
     }
 }
 
-static bool write_all(int fd, GBytes *bytes, GError **error)
+bool write_all(int fd, GBytes *bytes, GError **error)
 {
     struct pollfd room = { .fd = fd, .events = POLLOUT };
     size_t size;
@@ -114,7 +149,8 @@ static bool obey(unsigned type, GBytes *body, int *status, GError **error)
 {
     switch (type) {
     case MESSAGE_OUTPUT:
-        return write_all(STDOUT_FILENO, body, error);
+        return output_filter ? output_filter(body, error)
+                             : write_all(STDOUT_FILENO, body, error);
     case MESSAGE_ERRORS:
         return write_all(STDERR_FILENO, body, error);
     case MESSAGE_WANT_INPUT:

@@ -136,6 +136,11 @@ const char *node_state_name(const Node *node)
     return names[node_state(node)];
 }
 
+bool node_is_silent(const Node *node)
+{
+    return node->process.pid && node->qmp.silent;
+}
+
 /* QEMU's count will not do for a PC, whose BIOS resets it a second time. */
 unsigned node_boots(const Node *node)
 {
@@ -245,7 +250,9 @@ bool node_tell(Node *node, const char *command, GError **error)
 
 JsonNode *node_get(Node *node, const char *id, const char *property)
 {
-    return node->process.pid ? qmp_get(&node->qmp, id, property, NULL) : NULL;
+    return node->process.pid && !node->qmp.silent
+               ? qmp_get(&node->qmp, id, property, NULL)
+               : NULL;
 }
 
 bool node_has_finished(const Node *node)

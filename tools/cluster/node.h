@@ -47,6 +47,8 @@ typedef struct Node {
 Node *node_new(const Topology *topology, Machine *machine);
 NodeState node_state(const Node *node);
 const char *node_state_name(const Node *node);
+/* Its QEMU has left a ping unanswered, and is asked for no property. */
+bool node_is_silent(const Node *node);
 /* How often the guest has come up. */
 unsigned node_boots(const Node *node);
 

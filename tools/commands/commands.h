@@ -9,9 +9,11 @@ extern const Command boot_commands[];
 extern const Command decode_commands[];
 extern const Command exec_commands[];
 extern const Command gdb_commands[];
+extern const Command graph_commands[];
 extern const Command link_commands[];
 extern const Command node_commands[];
 extern const Command status_commands[];
+extern const Command top_commands[];
 extern const Command watch_commands[];
 
 #endif

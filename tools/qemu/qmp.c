@@ -17,7 +17,8 @@ static void take_line(void *opaque, const GString *line)
     JsonObject *message;
     const char *event;
 
-    qmp->stuck = false;
+    qmp->stuck = qmp->silent = false;
+    qmp->lines++;
     if (!root || !JSON_NODE_HOLDS_OBJECT(root)) {
         return;
     }
@@ -47,7 +48,7 @@ int qmp_open(Qmp *qmp)
 {
     qmp->line =
         qmp->line ? g_string_truncate(qmp->line, 0) : g_string_new(NULL);
-    qmp->stuck = false;
+    qmp->stuck = qmp->silent = false;
     return channel_open_socket(&qmp->channel, on_data, qmp);
 }
 
@@ -71,6 +72,17 @@ static gint64 send_command(Qmp *qmp, const char *command, JsonObject *arguments)
 void qmp_post(Qmp *qmp, const char *command)
 {
     send_command(qmp, command, NULL);
+}
+
+void qmp_ping(Qmp *qmp, double seconds)
+{
+    unsigned lines = qmp->lines;
+
+    if (qmp->channel.open && !qmp->silent) {
+        qmp_post(qmp, "query-status");
+        qmp->silent = !WAIT_UNTIL(qmp->lines != lines || !qmp->channel.open,
+                                  deadline_in(seconds));
+    }
 }
 
 JsonNode *qmp_call(Qmp *qmp, const char *command, JsonObject *arguments,

@@ -15,7 +15,9 @@ typedef struct Qmp {
     GString *line;
     gint64 last_id;
     GSList *calls;
-    bool stuck; /* it has said nothing since a call timed out */
+    unsigned lines; /* heard */
+    bool stuck;     /* it has said nothing since a call timed out */
+    bool silent;    /* the same, since qmp_ping() */
 } Qmp;
 
 /* Returns QEMU's end of the socket, or -1. */
@@ -29,6 +31,9 @@ bool qmp_do(Qmp *qmp, const char *command, JsonObject *arguments,
             GError **error);
 /* Does not wait for an answer. */
 void qmp_post(Qmp *qmp, const char *command);
+
+/* Sets `silent` unless QEMU says something within so long. */
+void qmp_ping(Qmp *qmp, double seconds);
 
 /* Properties of the device with this id. The second takes VALUE. */
 JsonNode *qmp_get(Qmp *qmp, const char *id, const char *property,

@@ -5,37 +5,20 @@
 
 #define MAX_PROPERTIES 64
 
-static const char *const ht_reports[] = {
-    "active-width-in",
-    "active-width-out",
-    "active-mhz",
-    NULL,
-};
-static const char *const rapidio_reports[] = {
-    "lanes",      "mbaud",      "symbol-bits", "backlog",
-    "tx-packets", "rx-packets", "tx-retries",  "resent",
-    "errors",     "tx-dropped", "rx-dropped",  NULL,
-};
-static const char *const asi_reports[] = {
-    "active-vcs", "backlog",  "tx-packets", "rx-packets",
-    "errors",     "replayed", NULL,
-};
-static const char *const no_reports[] = { NULL };
-
 static const DeviceKind kinds[] = {
     { "ht-link", "cable", .is_seeded = true, .trains = true,
-      .reports = ht_reports },
-    { "mlink", "link0", "node", .is_seeded = true, .reports = no_reports },
+      .fabric = &ht_fabric },
+    { "mlink", "link0", "node", .is_seeded = true, .fabric = &mlink_fabric },
     { "metro", .is_seeded = true, .is_switch = true, .trains = true,
-      .reports = no_reports },
-    { "tsi721", "cable", .trains = true, .reports = rapidio_reports },
-    { "rapidio-endpoint", "cable", .trains = true, .reports = rapidio_reports },
+      .fabric = &ht_fabric },
+    { "tsi721", "cable", .trains = true, .fabric = &rapidio_fabric },
+    { "rapidio-endpoint", "cable", .trains = true, .fabric = &rapidio_fabric },
     { "rapidio-switch", .is_switch = true, .trains = true,
-      .reports = rapidio_reports },
+      .fabric = &rapidio_fabric },
     { "asi-endpoint", "cable", "node", "label", .is_seeded = true,
-      .trains = true, .reports = asi_reports },
+      .trains = true, .fabric = &asi_fabric },
     { "asi-switch", .is_seeded = true, .is_switch = true, .trains = true,
-      .reports = asi_reports },
+      .fabric = &asi_fabric },
 };
 
 /* The launcher sets these, or QEMU would not take them for properties. */

@@ -41,6 +41,34 @@ LinkEnd *far_end(const LinkEnd *end)
     return &end->link->ends[end == &end->link->ends[0]];
 }
 
+const char *end_owner(const LinkEnd *end)
+{
+    return end->machine->holds_switches ? end->port->name : end->machine->name;
+}
+
+const Device *end_card(const LinkEnd *end, unsigned *link)
+{
+    static const char *const properties[] = { "link0", "link1" };
+
+    *link = 0;
+    if (end->port->kind->fabric == &mlink_fabric) {
+        return end->port;
+    }
+    FOREACH(Device, device, end->machine->devices) {
+        if (!device->kind || device->kind->fabric != &mlink_fabric) {
+            continue;
+        }
+        for (*link = 0; *link < G_N_ELEMENTS(properties); ++*link) {
+            const Property *given = device_property(device, properties[*link]);
+
+            if (given && g_str_equal(given->value, end->port->name)) {
+                return device;
+            }
+        }
+    }
+    return NULL;
+}
+
 char *end_property(const LinkEnd *end, const char *name)
 {
     return end->port->kind->is_switch

@@ -3,6 +3,7 @@
 #ifndef TOOLS_TOPOLOGY_H
 #define TOOLS_TOPOLOGY_H
 
+#include "topology/fabric.h"
 #include "topology/quantity.h"
 
 #define MAX_NODES 256
@@ -47,8 +48,8 @@ typedef struct DeviceKind {
     const char *name_property;   /* and its name */
     bool is_seeded;
     bool is_switch; /* its cables, and what it reports, are portN and portN-* */
-    bool trains;    /* it reports `up`, and these, which end with NULL: */
-    const char *const *reports;
+    bool trains;    /* it reports `up` */
+    const Fabric *fabric;
 } DeviceKind;
 
 typedef struct Device {
@@ -176,5 +177,9 @@ GPtrArray *fabric_ends(const Topology *topology, LinkEnd *start,
 char *end_property(const LinkEnd *end, const char *name);
 
 LinkEnd *far_end(const LinkEnd *end);
+/* The name of its node or switch. */
+const char *end_owner(const LinkEnd *end);
+/* The mlink that sends by END, if any, and which of that card's links it is. */
+const Device *end_card(const LinkEnd *end, unsigned *link);
 
 #endif
