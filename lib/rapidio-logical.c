@@ -29,6 +29,20 @@ SrioExtent srio_extent(const SrioPacket *packet, bool write)
     return !write || is_for_writes(extent) ? extent : (SrioExtent){ 0, 0 };
 }
 
+SrioExtent srio_written_extent(const SrioPacket *packet)
+{
+    SrioExtent extent = packet->ftype == SRIO_FTYPE_SWRITE
+                            ? (SrioExtent){ 0, SRIO_MAX_PAYLOAD }
+                            : srio_extent(packet, true);
+
+    if (extent.bytes < SRIO_DWORD) {
+        extent.bytes = packet->length == SRIO_DWORD ? extent.bytes : 0;
+    } else {
+        extent.bytes = packet->length <= extent.bytes ? packet->length : 0;
+    }
+    return extent;
+}
+
 /* The most that a code moves of BYTES from LANE; 0 if it does not fit. */
 static unsigned int reach(SrioExtent code, unsigned int lane, uint64_t bytes,
                           bool write)

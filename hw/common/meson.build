@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-backplane_ss.add(files('card.c', 'registers.c'))
+backplane_ss.add(files('blocks.c', 'card.c', 'registers.c'))

@@ -83,16 +83,10 @@ unsigned tsi721_take_read(Tsi721 *s, const SrioPacket *request,
 
 unsigned tsi721_take_write(Tsi721 *s, const SrioPacket *request)
 {
-    SrioExtent extent = request->ftype == SRIO_FTYPE_SWRITE
-                            ? (SrioExtent){ 0, SRIO_MAX_PAYLOAD }
-                            : srio_extent(request, true);
+    SrioExtent extent = srio_written_extent(request);
 
-    if (!extent.bytes || !request->length ||
-        request->length > MAX(extent.bytes, SRIO_DWORD)) {
-        return refuse(s, request);
-    }
-    extent.bytes = MIN(extent.bytes, request->length);
-    return transfer(s, request, extent, NULL);
+    return extent.bytes ? transfer(s, request, extent, NULL)
+                        : refuse(s, request);
 }
 
 /* Outbound. */

@@ -210,6 +210,8 @@ typedef struct SrioExtent {
 
 /* No bytes if the code is not one that a write may use. */
 SrioExtent srio_extent(const SrioPacket *packet, bool write);
+/* What a write of either ftype covers. No bytes if its payload does not fit. */
+SrioExtent srio_written_extent(const SrioPacket *packet);
 
 /*
  * Sets the address, size and wdptr for as much of a transfer as one packet can
