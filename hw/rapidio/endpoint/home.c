@@ -171,15 +171,22 @@ static SrepRequest intervention_for(const Srep *s, const SrepHomeEntry *entry)
     return ours;
 }
 
+/* Whether the owner can send the data straight to the requester. */
+static bool can_forward(const Srep *s, const SrepRequest *request,
+                        uint32_t owner)
+{
+    return (only_reads(request) || request->op == SREP_HOME_OWN) &&
+           !is_ours(s, request) && owner != bit_of(s, request) &&
+           request->path.src_id != s->shared.members[srep_self(s)] &&
+           BP_GET(SREP_FLOW_TT, request->path.flow) ==
+               BP_GET(SREP_SHARED_TT, s->shared.control);
+}
+
 static void ask_owner(Srep *s, SrepHomeEntry *entry, uint32_t owner)
 {
-    const SrepRequest *request = &entry->request;
     SrepRequest ours;
 
-    entry->forwarded = !is_ours(s, request) && owner != bit_of(s, request) &&
-                       (only_reads(request) || request->op == SREP_HOME_OWN) &&
-                       BP_GET(SREP_FLOW_TT, request->path.flow) ==
-                           BP_GET(SREP_SHARED_TT, s->shared.control);
+    entry->forwarded = can_forward(s, &entry->request, owner);
     entry->awaited = owner;
     ours = intervention_for(s, entry);
     srep_send_request(s, &ours, ctz32(owner));
