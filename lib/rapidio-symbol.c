@@ -5,7 +5,17 @@
 #define START_64        0x80
 #define START_64_PADDED 0x40
 
-/* A symbol is its fields, then zeros that its CRC covers, then the CRC. */
+#define STYPE2_VOQ  BP_BIT(13)
+#define STYPE2_BITS BP_MASK(12, 0)
+
+/* A 64-bit back-pressure symbol's two parameters, taken as one. */
+#define VOQ_64_PARAMETER0 BP_MASK(23, 12)
+#define VOQ_64_PARAMETER1 BP_MASK(11, 0)
+#define VOQ_64_CHANNEL    BP_MASK(23, 20)
+#define VOQ_64_BITS       BP_MASK(19, 0)
+#define VOQ_64_VC0        8 /* VC1 to VC8 are 0 to 7 */
+
+/* A symbol is its fields, then stype2 or a zero, then the CRC. */
 typedef struct Format {
     unsigned int stype0_bits, stype1_bits, covered_zeros, crc_bits;
     uint32_t polynomial, start;
@@ -72,6 +82,9 @@ void srio_symbol_encode(const SrioSymbol *symbol, enum SrioSymbolSize size,
     unsigned int width = srio_ack_id_bits(size);
     unsigned int stype1 = symbol->stype1 << 3 | symbol->cmd;
     uint64_t fields = symbol->stype0;
+    uint64_t stype2 = size == SRIO_SYMBOL_48
+                          ? symbol->stype2 & (STYPE2_VOQ | STYPE2_BITS)
+                          : 0;
     uint64_t word;
 
     if (size == SRIO_SYMBOL_64) {
@@ -83,7 +96,8 @@ void srio_symbol_encode(const SrioSymbol *symbol, enum SrioSymbolSize size,
     fields = fields << width | low_bits(symbol->parameter1, width);
     fields = fields << format_of(size).stype1_bits | stype1;
     word = fields << (8 * size - field_bits(size)) |
-           (uint64_t)crc_of(fields, 0, size) << crc_shift(size);
+           stype2 << format_of(size).crc_bits |
+           (uint64_t)crc_of(fields, stype2, size) << crc_shift(size);
     for (unsigned int i = 0; i < size; i++) {
         bytes[i] = (uint8_t)(word >> 8 * (size - 1 - i));
     }
@@ -140,12 +154,51 @@ bool srio_symbol_decode(const uint8_t *bytes, enum SrioSymbolSize size,
         take_stype1_byte(symbol, srio_stype1_byte_in(bytes));
     } else if (size == SRIO_SYMBOL_48) {
         reserved = low_bits(word >> f.crc_bits, f.covered_zeros);
+        symbol->stype2 = reserved;
     }
     rest = fields >> f.stype1_bits;
     symbol->parameter1 = low_bits(rest, width);
     symbol->parameter0 = low_bits(rest >> width, width);
     symbol->stype0 = rest >> 2 * width;
     return srio_crc_in(bytes, size) == crc_of(fields, reserved, size);
+}
+
+void srio_put_backpressure(SrioSymbol *symbol, enum SrioSymbolSize size,
+                           SrioBackpressure news)
+{
+    unsigned int channel = news.vc == SRIO_ALL_VCS ? SRIO_ALL_VCS
+                           : news.vc               ? news.vc - 1
+                                                   : VOQ_64_VC0;
+    uint32_t both = BP_PUT(VOQ_64_CHANNEL, channel) | news.bits;
+
+    if (size == SRIO_SYMBOL_64) {
+        symbol->stype0 = SRIO_VOQ_STATUS;
+        symbol->parameter0 = BP_GET(VOQ_64_PARAMETER0, both);
+        symbol->parameter1 = BP_GET(VOQ_64_PARAMETER1, both);
+    } else {
+        symbol->stype2 = STYPE2_VOQ | news.bits;
+    }
+}
+
+bool srio_get_backpressure(const SrioSymbol *symbol, SrioBackpressure *news)
+{
+    if (symbol->stype0 == SRIO_VOQ_STATUS) {
+        uint32_t both =
+            BP_PUT(VOQ_64_PARAMETER0, symbol->parameter0) | symbol->parameter1;
+        unsigned int channel = BP_GET(VOQ_64_CHANNEL, both);
+
+        news->bits = both & VOQ_64_BITS;
+        news->vc = channel == SRIO_ALL_VCS ? SRIO_ALL_VCS
+                   : channel == VOQ_64_VC0 ? 0
+                                           : channel + 1;
+        return channel <= VOQ_64_VC0 || channel == SRIO_ALL_VCS;
+    }
+    news->bits = symbol->stype2 & STYPE2_BITS;
+    news->vc = symbol->stype0 == SRIO_VC_STATUS
+                   ? 1 + (symbol->parameter0 & SRIO_VCID)
+               : symbol->stype0 == SRIO_STATUS ? 0
+                                               : SRIO_ALL_VCS;
+    return symbol->stype2 & STYPE2_VOQ;
 }
 
 #define SHIFT(crc)    (((crc) << 1) ^ ((crc) >> 31) * 0x04c11db7U)

@@ -33,12 +33,15 @@ static void test_identity(void)
 
     g_assert_cmphex(rio_read(p, 0x00), ==, 0x12345678);
     g_assert_cmphex(rio_read(p, 0x0c), ==, 0x100);
-    g_assert_cmphex(rio_read(p, 0x10), ==, 0x10000339);
+    g_assert_cmphex(rio_read(p, 0x10), ==, 0x100007b9);
     g_assert_cmphex(rio_read(p, 0x14), ==, 0x0402);
     g_assert_cmphex(rio_read(p, 0x18), ==, 0x4);
     g_assert_cmphex(rio_read(p, 0x34), ==, 1023);
     g_assert_cmphex(rio_read(p, 0x100), ==, 0x10000009);
-    g_assert_cmphex(rio_read(p, 0x1000), ==, 0x7);
+    g_assert_cmphex(rio_read(p, 0x1000), ==, 0x40000007);
+    g_assert_cmphex(rio_read(p, 0x1004), ==, 0x40000000);
+    g_assert_cmphex(rio_read(p, 0x4000), ==, 0x4800000a);
+    g_assert_cmphex(rio_read(p, 0x4800), ==, 0xb);
     g_assert_cmphex(rio_read(p, 0x154), ==, 0x4fff0000);
     g_assert_cmphex(rio_read(p, 0x158), ==, 0xe0000002);
     g_assert_cmphex(rio_read(p, 0x15c), ==, 0xd0600001);

@@ -32,6 +32,10 @@ static bool check_config(const SrioConfig *config, Error **errp)
                    MAX_BUFFERS, config->buffers);
         return false;
     }
+    if (!srio_vc_count_is_valid(config->vcs, SRIO_VCS - 1)) {
+        error_setg(errp, "'vcs' must be 0, 1, 2, 4 or 8, not %u", config->vcs);
+        return false;
+    }
     return true;
 }
 
@@ -147,6 +151,7 @@ bool srio_device_realize(SrioDevice *dev, DeviceState *owner,
     dev->ports = g_new0(SrioPort, dev->port_count);
     dev->plain = g_malloc(SRIO_PLAIN_ROOM);
     dev->coded = g_malloc(CODED_ROOM);
+    srio_events_init(dev);
     for (unsigned i = 0; i < dev->port_count; i++) {
         dev->ports[i].dev = dev;
         dev->ports[i].number = i;
@@ -177,6 +182,7 @@ void srio_device_unrealize(SrioDevice *dev)
     }
     g_free(dev->plain);
     g_free(dev->coded);
+    g_hash_table_unref(dev->events_seen);
     remove_properties(dev);
     g_free(dev->ports);
 }

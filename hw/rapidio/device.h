@@ -30,8 +30,10 @@ typedef struct SrioPort SrioPort;
 typedef struct SrioBuffer {
     QTAILQ_ENTRY(SrioBuffer) next;
     SrioPort *ingress;
+    struct SrioBuffer *copy; /* a ring; the last to go frees the ingress */
     int64_t queued_at;
     uint32_t serial; /* of its latest transmission */
+    uint8_t ingress_vc, vc;
     bool resend;
     bool stomp; /* it will be cancelled as it is sent */
     uint16_t size;
@@ -111,6 +113,9 @@ struct SrioDevice {
     bool made_room;
     bool flushing;
     bool reset_owed;
+    uint32_t congested_ports[SRIO_VCS];
+    uint32_t last_event;
+    GHashTable *events_seen; /* the latest tag from each origin */
 
     uint32_t address_width;
     uint32_t base_id;
@@ -180,6 +185,8 @@ SrioBuffer *srio_buffer_new(const SrioDevice *dev, const SrioPacket *packet);
 /* Puts another packet in its place. A response so keeps its request's room. */
 void srio_buffer_set(const SrioDevice *dev, SrioBuffer *buffer,
                      const SrioPacket *packet);
+/* The packet's room at its ingress is free once all copies are. */
+SrioBuffer *srio_buffer_copy(SrioBuffer *buffer);
 void srio_buffer_free(SrioBuffer *buffer);
 /* Frees a received packet that is of no use, and counts it. */
 void srio_buffer_drop(SrioBuffer *buffer);

@@ -6,22 +6,8 @@
 #include "hw/backplane/rapidio/port.h"
 #include "hw/backplane/trace.h"
 
-#define PORT_WRITE_SIZE        16
-#define PORT_WRITE_SIZE_CODE   0xb
-#define MAX_QUEUED_PORT_WRITES 64
-
-static bool has_room_for_port_write(SrioPort *port)
-{
-    unsigned queued = 0;
-    SrioBuffer *buffer;
-
-    QTAILQ_FOREACH(buffer, &port->queues[SRIO_LEVELS - 1], next) {
-        if (++queued == MAX_QUEUED_PORT_WRITES) {
-            return false;
-        }
-    }
-    return true;
-}
+#define PORT_WRITE_SIZE      16
+#define PORT_WRITE_SIZE_CODE 0xb
 
 static void address_port_write(const SrioDevice *dev, SrioPacket *packet)
 {
@@ -59,7 +45,7 @@ static void send_port_write(SrioPort *about)
 
     address_port_write(dev, &packet);
     out = dev->ops->route ? dev->ops->route(dev, packet.tt, packet.dest_id) : 0;
-    if (out < 0 || !has_room_for_port_write(&dev->ports[out])) {
+    if (out < 0 || !srio_has_room_for_report(&dev->ports[out])) {
         return;
     }
     stl_be_p(packet.data, dev->component_tag);
@@ -205,11 +191,44 @@ void srio_port_error(SrioPort *port, uint32_t error, SrioEvidence evidence)
     count_error(port);
 }
 
+void srio_write_error_detect(SrioPort *port, uint32_t value)
+{
+    uint32_t fresh = value & ~port->error_detect & port->error_enable;
+
+    port->error_detect = value;
+    if (fresh & SRIO_HOT_SWAP_EVENTS) {
+        srio_notify(port);
+    }
+    if (fresh & ~SRIO_HOT_SWAP_EVENTS) {
+        count_error(port);
+    }
+}
+
+void srio_write_logical_detect(SrioDevice *dev, uint32_t value)
+{
+    uint32_t fresh = value & ~dev->logical_detect & dev->logical_enable;
+
+    dev->logical_detect = value;
+    if (fresh) {
+        srio_notify(&dev->ports[0]);
+    }
+}
+
+/* The standard leaves these bits to us, and a stream has nothing else to show.
+ */
+static uint32_t captured_details(const SrioPacket *packet)
+{
+    if (packet->ftype == SRIO_FTYPE_STREAMING) {
+        return packet->start << 27 | packet->end << 26 | packet->xh << 25 |
+               packet->cos << 16 | packet->stream_id | packet->pdu_length;
+    }
+    return packet->ttype << 24 | packet->letter << 22 | packet->mbox << 20 |
+           packet->msgseg << 16;
+}
+
 void srio_logical_error(SrioDevice *dev, uint32_t error,
                         const SrioPacket *packet)
 {
-    uint32_t message = packet->letter << 6 | packet->mbox << 4 | packet->msgseg;
-
     if (dev->pmon) {
         pmon_count(dev->pmon, PMON_EVENT_ERRORS, PMON_SRIO_ERROR_LOGICAL, 1);
     }
@@ -223,8 +242,7 @@ void srio_logical_error(SrioDevice *dev, uint32_t error,
     dev->logical_capture[0] = packet->address_high;
     dev->logical_capture[1] = packet->address | packet->offset | packet->xamsbs;
     dev->logical_capture[2] = packet->dest_id << 16 | (uint16_t)packet->src_id;
-    dev->logical_capture[3] =
-        packet->ftype << 28 | packet->ttype << 24 | message << 16;
+    dev->logical_capture[3] = packet->ftype << 28 | captured_details(packet);
     if (srio_has_id_32(dev)) {
         dev->captured_dest_32 = packet->dest_id;
         dev->captured_source_32 = packet->src_id;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A port's input side: it frames and checks packets, and owes the answers. */
+/* A port's input side: it frames and checks symbols and packets. */
 #include "qemu/osdep.h"
 #include "qemu/bswap.h"
 #include "hw/backplane/rapidio/port.h"
@@ -42,17 +42,33 @@ static void damage(SrioPort *port, uint32_t error, enum SrioCause cause,
     input_error(port, error, cause, evidence);
 }
 
-static void retry(SrioPort *port, unsigned prio)
+/* Only a lone channel can be retried; several need error recovery. */
+static void retry(SrioPort *port, unsigned vc, unsigned prio)
 {
-    port->state |= SRIO_STATE_INPUT_RETRYING;
-    port->session.retry_owed = true;
-    port->session.retried_prio = prio;
+    SrioSession *s = &port->session;
+
     srio_count(port, SRIO_COUNT_RX_RETRIES, 1);
+    s->retried_prio = vc ? s->retried_prio : prio;
+    if (port->vcs) {
+        refuse(port, SRIO_CAUSE_NO_RESOURCES);
+        s->refused_vcs |= vc ? BP_BIT(vc) : 0;
+        s->retried_packet_waits |= !vc;
+    } else {
+        port->state |= SRIO_STATE_INPUT_RETRYING;
+        s->retry_owed = true;
+    }
 }
 
-static int free_buffers(const SrioPort *port)
+static unsigned arriving_vc(const SrioPort *port)
 {
-    return port->dev->config.buffers - (int)port->buffers_in_use;
+    return srio_channel_of(port, srio_frame_vc(port->session.frame));
+}
+
+static bool has_room(const SrioPort *port, unsigned vc)
+{
+    return vc ? srio_free_buffers(port, vc) > 0
+              : srio_has_room(srio_free_buffers(port, 0),
+                              srio_frame_prio(port->session.frame));
 }
 
 static SrioBuffer *take_buffer(SrioPort *port, size_t size)
@@ -63,11 +79,12 @@ static SrioBuffer *take_buffer(SrioPort *port, size_t size)
     memcpy(buffer->frame, port->session.frame, size);
     buffer->size = size;
     buffer->ingress = port;
-    port->buffers_in_use++;
+    buffer->ingress_vc = arriving_vc(port);
+    port->channels[buffer->ingress_vc].buffers_in_use++;
     return buffer;
 }
 
-static void accept_packet(SrioPort *port, size_t size)
+static void acknowledge(SrioPort *port, unsigned vc)
 {
     SrioSession *s = &port->session;
 
@@ -76,12 +93,24 @@ static void accept_packet(SrioPort *port, size_t size)
     }
     /* A far end that keeps to its window never meets this limit. */
     s->acks_owed = MIN(s->acks_owed + 1, srio_id_mask(port));
+    s->acked_vcs[port->inbound & srio_id_mask(port)] = vc;
     port->inbound = (port->inbound + 1) & srio_id_mask(port);
+}
+
+/* Only continuous traffic gets here without room. */
+static void deliver(SrioPort *port, unsigned vc, size_t size)
+{
+    const uint8_t *frame = port->session.frame;
+
     srio_count(port, SRIO_COUNT_RX_PACKETS, 1);
     srio_count(port, SRIO_COUNT_RX_BYTES, size);
+    if (!has_room(port, vc)) {
+        srio_count(port, SRIO_COUNT_RX_DROPPED, 1);
+        return;
+    }
     trace_rapidio_receive(device_label(port->dev->owner), port->number,
-                          srio_frame_ftype(s->frame),
-                          srio_frame_dest_id(s->frame), size);
+                          srio_frame_ftype(frame), srio_frame_dest_id(frame),
+                          size);
     port->dev->ops->receive(port->dev, port->number, take_buffer(port, size));
 }
 
@@ -100,23 +129,50 @@ static bool is_admitted(const SrioPort *port)
            srio_frame_ftype(port->session.frame) == SRIO_FTYPE_MAINTENANCE;
 }
 
+static size_t packet_size(const SrioPort *port, bool padded)
+{
+    size_t trailer =
+        port->line.symbols == SRIO_SYMBOL_64 ? LINK_CRC_SIZE * (1 + padded) : 0;
+
+    return port->session.size - MIN(trailer, port->session.size);
+}
+
+static bool is_sound(const SrioPort *port, size_t size)
+{
+    const uint8_t *frame = port->session.frame;
+
+    return srio_frame_is_sound(frame, size) &&
+           (port->line.symbols != SRIO_SYMBOL_64 ||
+            !srio_link_crc(frame, size + LINK_CRC_SIZE));
+}
+
+/* Continuous traffic is never sent again, so it is taken even now. */
+static void end_packet_while_stopped(SrioPort *port, bool padded)
+{
+    size_t size = packet_size(port, padded);
+    unsigned vc = arriving_vc(port);
+
+    if (srio_is_continuous(port, vc) && size <= SRIO_MAX_FRAME &&
+        is_sound(port, size) && is_admitted(port) &&
+        !(port->control & SRIO_CONTROL_LOCKOUT)) {
+        deliver(port, vc, size);
+    }
+}
+
 static void end_packet(SrioPort *port, bool padded)
 {
     const SrioDeviceOps *ops = port->dev->ops;
-    const uint8_t *frame = port->session.frame;
-    bool has_link_crc = port->line.symbols == SRIO_SYMBOL_64;
-    size_t trailer = has_link_crc ? LINK_CRC_SIZE * (1 + padded) : 0;
-    size_t size = port->session.size - MIN(trailer, port->session.size);
-    bool has_room = srio_has_room(free_buffers(port), srio_frame_prio(frame));
+    size_t size = packet_size(port, padded);
+    unsigned vc = arriving_vc(port);
 
     if (size > SRIO_MAX_FRAME) {
         damage(port, SRIO_ERROR_OVERSIZE, SRIO_CAUSE_GENERAL,
                packet_evidence(port));
-    } else if (!srio_frame_is_sound(frame, size) ||
-               (has_link_crc && srio_link_crc(frame, size + LINK_CRC_SIZE))) {
+    } else if (!is_sound(port, size)) {
         damage(port, SRIO_ERROR_PACKET_CRC, SRIO_CAUSE_PACKET_CRC,
                packet_evidence(port));
-        if (ops->receive_spoiled && has_room && size >= SRIO_MIN_FRAME) {
+        if (ops->receive_spoiled && has_room(port, vc) &&
+            size >= SRIO_MIN_FRAME) {
             ops->receive_spoiled(port->dev, port->number,
                                  take_buffer(port, size));
         }
@@ -127,10 +183,11 @@ static void end_packet(SrioPort *port, bool padded)
         refuse(port, SRIO_CAUSE_GENERAL);
     } else if (!is_admitted(port)) {
         refuse(port, SRIO_CAUSE_MAINTENANCE_ONLY);
-    } else if (!has_room) {
-        retry(port, srio_frame_prio(frame));
+    } else if (!has_room(port, vc) && !srio_is_continuous(port, vc)) {
+        retry(port, vc, srio_frame_prio(port->session.frame));
     } else {
-        accept_packet(port, size);
+        acknowledge(port, vc);
+        deliver(port, vc, size);
     }
 }
 
@@ -166,7 +223,10 @@ static uint16_t port_status(const SrioPort *port)
            BP_PUT(SRIO_PORT_64_OUTPUT_ENABLED,
                   !!(enabled & SRIO_CONTROL_OUTPUT)) |
            BP_PUT(SRIO_PORT_64_WRITE_PENDING,
-                  !!(port->state & SRIO_STATE_WRITE_PENDING));
+                  !!(port->state & SRIO_STATE_WRITE_PENDING)) |
+           BP_PUT(SRIO_PORT_64_OUTPUT_FAILED,
+                  (port->state & SRIO_STATE_FAILED) ||
+                      (port->error_detect & SRIO_EVENT_DISCARDING));
 }
 
 static void answer_link_request(SrioPort *port)
@@ -178,6 +238,7 @@ static void answer_link_request(SrioPort *port)
                                 .parameter1 = port_status(port) };
     s->response_owed = true;
     s->statuses_owed = MAX(s->statuses_owed, 1);
+    srio_send_vc_statuses(port);
     s->retry_owed = false;
     s->refusal_owed = false;
     port->state &= ~INPUT_STOPPED;
@@ -230,7 +291,7 @@ static void receive_delimiter(SrioPort *port, const SrioSymbol *symbol,
             count_reset(port, symbol->cmd, resets);
         }
         if (was_in_packet && listening && symbol->cmd != SRIO_PORT_STATUS) {
-            retry(port, 0);
+            retry(port, 0, 0);
         }
     } else if (symbol->stype1 == SRIO_RESTART_FROM_RETRY &&
                (port->state & SRIO_STATE_INPUT_RETRYING)) {
@@ -241,9 +302,13 @@ static void receive_delimiter(SrioPort *port, const SrioSymbol *symbol,
                 (!was_in_packet && symbol->stype1 != SRIO_START_OF_PACKET))) {
         input_error(port, SRIO_ERROR_PROTOCOL, SRIO_CAUSE_GENERAL, evidence);
     } else if (listening && symbol->stype1 == SRIO_STOMP) {
-        retry(port, 0);
+        retry(port, 0, 0);
     } else if (listening && was_in_packet) {
         end_packet(port, symbol->padded);
+    } else if (was_in_packet && srio_is_up(port) &&
+               (symbol->stype1 == SRIO_START_OF_PACKET ||
+                symbol->stype1 == SRIO_END_OF_PACKET)) {
+        end_packet_while_stopped(port, symbol->padded);
     }
     /* The packet just ended may have been a write that took the link down. */
     if (symbol->stype1 == SRIO_START_OF_PACKET && s->initialized) {
@@ -285,8 +350,8 @@ static void receive_symbol(SrioPort *port, enum SrioItemKind kind,
         port->session.resets = 0;
     }
     if (symbol.stype1 == SRIO_TIMING && symbol.cmd == SRIO_MULTICAST_EVENT &&
-        srio_is_up(port) && port->dev->ops->multicast_event) {
-        port->dev->ops->multicast_event(port->dev, port->number);
+        srio_is_up(port)) {
+        srio_receive_event(port);
     }
 }
 
@@ -331,6 +396,7 @@ void srio_receive_burst(SrioPort *port, const PortFrame *frame)
     SrioSession *s = &port->session;
 
     s->damaged = false;
+    s->burst_tag = frame->tag;
     if ((frame->flags & CABLE_FLAG_LOST) || frame->type > SRIO_FRAME_CODED) {
         receive_item(port, SRIO_ITEM_VIOLATION, NULL, 0);
     } else if (frame->type == SRIO_FRAME_CODED) {
@@ -345,67 +411,4 @@ void srio_receive_burst(SrioPort *port, const PortFrame *frame)
     s->damage_owed = true;
     s->probe_wanted = true;
     srio_set_deadline(port, SRIO_AT_ASK_FOR_STATUS, SRIO_PAUSE_NS);
-}
-
-static unsigned buffer_status(const SrioPort *port)
-{
-    if (!(port->state & SRIO_STATE_CREDITS)) {
-        return srio_id_mask(port);
-    }
-    return MIN(MAX(free_buffers(port), 0), srio_id_mask(port) - 1);
-}
-
-/* A real port sends status all the time; this one when the far end may wait. */
-static bool has_news_of_room(const SrioPort *port)
-{
-    const SrioSession *s = &port->session;
-    unsigned most = MIN(port->dev->config.buffers, srio_id_mask(port));
-
-    return (s->retried_packet_waits &&
-            srio_has_room(free_buffers(port), s->retried_prio)) ||
-           (s->advertised <= most / 2 && buffer_status(port) > s->advertised);
-}
-
-bool srio_owes_symbol(const SrioPort *port)
-{
-    const SrioSession *s = &port->session;
-
-    return s->acks_owed || s->retry_owed || s->statuses_owed ||
-           s->response_owed || s->refusal_owed || has_news_of_room(port);
-}
-
-SrioSymbol srio_next_stype0(SrioPort *port, enum SrioStype1 stype1)
-{
-    SrioSession *s = &port->session;
-    SrioSymbol symbol = { .stype0 = SRIO_STATUS,
-                          .parameter0 = port->inbound,
-                          .parameter1 = buffer_status(port) };
-
-    if (s->acks_owed) {
-        s->acks_owed--;
-        symbol.stype0 = SRIO_PACKET_ACCEPTED;
-        symbol.parameter0 = s->next_ack++;
-    } else if (s->retry_owed) {
-        s->retry_owed = false;
-        symbol.stype0 = SRIO_PACKET_RETRY;
-    } else if (s->statuses_owed) {
-        s->statuses_owed--;
-    } else if (s->response_owed) {
-        s->response_owed = false;
-        symbol = s->response;
-    } else if (s->refusal_owed) {
-        s->refusal_owed = false;
-        symbol.stype0 = SRIO_PACKET_NOT_ACCEPTED;
-        symbol.parameter1 = s->cause;
-    }
-    if (symbol.stype0 == SRIO_STATUS && stype1 == SRIO_NOP &&
-        srio_has_room(free_buffers(port), s->retried_prio)) {
-        s->retried_packet_waits = false;
-    }
-    if (symbol.stype0 != SRIO_LINK_RESPONSE &&
-        symbol.stype0 != SRIO_PACKET_NOT_ACCEPTED) {
-        s->advertised = symbol.parameter1;
-    }
-    symbol.stype1 = stype1;
-    return symbol;
 }

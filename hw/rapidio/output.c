@@ -92,8 +92,11 @@ static void put_frame(Burst *b, const SrioBuffer *buffer)
 static void put_packet(Burst *b, SrioBuffer *buffer)
 {
     SrioPort *port = b->port;
-    SrioQueue *queue = &port->queues[srio_frame_level(buffer->frame)];
+    SrioQueue *queue = srio_queue_for(port, buffer);
 
+    if (port->vcs) {
+        srio_charge(port, buffer);
+    }
     put_function(b, SRIO_START_OF_PACKET, 0);
     put_frame(b, buffer);
     if (buffer->stomp) {
@@ -112,6 +115,7 @@ static void put_packet(Burst *b, SrioBuffer *buffer)
     QTAILQ_REMOVE(queue, buffer, next);
     QTAILQ_INSERT_TAIL(&port->unacknowledged, buffer, next);
     port->in_flight++;
+    port->channels[buffer->vc].in_flight++;
 }
 
 /* Only one link-request may wait for its response. */
@@ -173,10 +177,7 @@ static bool put_next(Burst *b)
     enum SrioRequester requester = next_requester(port);
     SrioBuffer *buffer = srio_next_packet(port);
 
-    if (port->session.events_owed && !b->in_packet) {
-        port->session.events_owed--;
-        put_function(b, SRIO_TIMING, SRIO_MULTICAST_EVENT);
-    } else if (buffer && !requester && !port->session.statuses_owed) {
+    if (buffer && !requester && !port->session.statuses_owed) {
         put_packet(b, buffer);
     } else if (b->in_packet) {
         end_packet(b);
@@ -199,7 +200,12 @@ static bool send_burst(SrioPort *port)
     Burst b = { .port = port, .plain = dev->plain };
     PortFrame frame = { .flags = CABLE_FLAG_CHECKED };
 
-    while (b.size < SRIO_BURST_SIZE && put_next(&b)) {
+    if (port->session.events_owed) {
+        frame.tag = srio_next_event(port);
+        put_function(&b, SRIO_TIMING, SRIO_MULTICAST_EVENT);
+    }
+    while (b.size < SRIO_BURST_SIZE && !port->session.events_owed &&
+           put_next(&b)) {
         continue;
     }
     end_packet(&b);
@@ -270,6 +276,9 @@ void srio_port_flush(SrioPort *port)
     if (port->backlog) {
         srio_prune(port);
     }
+    if (port->voq_control & SRIO_VOQ_PARTICIPANT) {
+        srio_watch_congestion(port);
+    }
     if (!port->wire) {
         return;
     }
@@ -290,12 +299,4 @@ void srio_port_flush(SrioPort *port)
     if (srio_awaits_answer(port)) {
         watch_for_answers(port);
     }
-}
-
-void srio_send_multicast_event(SrioDevice *dev, unsigned number)
-{
-    SrioPort *port = &dev->ports[number];
-
-    port->session.events_owed += srio_is_up(port);
-    srio_touch(port);
 }

@@ -185,7 +185,7 @@ static void write_outbound(SrioPort *port, uint32_t value, uint32_t field)
     if (value & SRIO_ACK_DISCARD) {
         srio_discard_in_flight(port);
     }
-    srio_take_back(port, port->in_flight);
+    srio_take_back_reliable(port);
     port->outstanding = outbound;
     srio_leave_error_stopped(port);
 }
@@ -220,7 +220,11 @@ static bool write_plain(SrioPort *port, uint32_t reg, uint32_t value)
     if (!plain) {
         return false;
     }
-    *plain = value;
+    if (reg == ERRORS(ERROR_DETECT)) {
+        srio_write_error_detect(port, value);
+    } else {
+        *plain = value;
+    }
     port->error_rate &= RATE_WRITABLE;
     port->thresholds &= THRESHOLDS;
     port->discard_timer &= SRIO_TIMEOUT;

@@ -43,12 +43,16 @@ static void act_on(SrioPort *port, enum SrioDeadline which)
         port->session.probe_wanted |= srio_awaits_answer(port);
         break;
     case SRIO_AT_RESUME:
-        port->session.held_levels = 0;
+        port->session.held = 0;
         break;
     case SRIO_AT_ASK_FOR_STATUS:
         /* A link-request would have brought the credit that was lost. */
         port->session.statuses_wanted =
             !srio_is_up(port) || (port->state & SRIO_STATE_INPUT_STOPPED);
+        break;
+    case SRIO_AT_REPEAT_NEWS:
+        srio_send_vc_statuses(port);
+        srio_report_congestion_again(port);
         break;
     case SRIO_AT_DISCARD:
         srio_port_event(port, SRIO_EVENT_DISCARDING);
@@ -110,6 +114,10 @@ static void receive_in_session(SrioPort *port, const PortFrame *frame)
         if (frame->tag) {
             srio_send_statuses(port);
         }
+        if ((port->vcs || port->voq_control) &&
+            !port->deadlines[SRIO_AT_REPEAT_NEWS]) {
+            srio_set_deadline(port, SRIO_AT_REPEAT_NEWS, SRIO_PAUSE_NS);
+        }
         break;
     default:
         srio_receive_burst(port, frame);
@@ -157,8 +165,8 @@ const PortClient srio_wire_client = {
 
 void srio_port_init(SrioPort *port)
 {
-    for (unsigned level = 0; level < SRIO_LEVELS; level++) {
-        QTAILQ_INIT(&port->queues[level]);
+    for (unsigned i = 0; i < SRIO_QUEUES; i++) {
+        QTAILQ_INIT(&port->queues[i]);
     }
     QTAILQ_INIT(&port->unacknowledged);
     port->line = (SrioLine){ SRIO_SYMBOL_48, 1 };
@@ -171,6 +179,8 @@ void srio_port_reset(SrioPort *port)
     srio_discard_queued(port->dev, port->number);
     srio_reset_link_state(port);
     srio_port_registers_reset(port);
+    srio_channels_reset(port);
+    srio_backpressure_reset(port);
     port->last_id_mask = 0;
     memset(port->deadlines, 0, sizeof(port->deadlines));
     srio_retrain(port);

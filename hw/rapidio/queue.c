@@ -3,6 +3,8 @@
 #include "qemu/osdep.h"
 #include "hw/backplane/rapidio/port.h"
 
+#define MAX_QUEUED_REPORTS 64
+
 void srio_buffer_set(const SrioDevice *dev, SrioBuffer *buffer,
                      const SrioPacket *packet)
 {
@@ -18,10 +20,39 @@ SrioBuffer *srio_buffer_new(const SrioDevice *dev, const SrioPacket *packet)
     return buffer;
 }
 
+SrioBuffer *srio_buffer_copy(SrioBuffer *buffer)
+{
+    SrioBuffer *copy = g_new(SrioBuffer, 1);
+
+    memset(copy, 0, offsetof(SrioBuffer, frame));
+    memcpy(copy->frame, buffer->frame, buffer->size);
+    copy->size = buffer->size;
+    copy->copy = buffer->copy ?: buffer;
+    buffer->copy = copy;
+    return copy;
+}
+
+static void leave_copies(SrioBuffer *buffer)
+{
+    SrioBuffer *heir = buffer->copy;
+
+    while (heir->copy != buffer) {
+        heir = heir->copy;
+    }
+    heir->copy = buffer->copy == heir ? NULL : buffer->copy;
+    buffer->copy = NULL;
+    if (buffer->ingress) {
+        heir->ingress = g_steal_pointer(&buffer->ingress);
+        heir->ingress_vc = buffer->ingress_vc;
+    }
+}
+
 static void free_ingress(SrioBuffer *buffer)
 {
-    if (buffer->ingress) {
-        buffer->ingress->buffers_in_use--;
+    if (buffer->copy) {
+        leave_copies(buffer);
+    } else if (buffer->ingress) {
+        buffer->ingress->channels[buffer->ingress_vc].buffers_in_use--;
         srio_touch(buffer->ingress);
         buffer->ingress = NULL;
     }
@@ -41,9 +72,65 @@ void srio_buffer_drop(SrioBuffer *buffer)
     srio_buffer_free(buffer);
 }
 
-static SrioQueue *queue_for(SrioPort *port, const SrioBuffer *buffer)
+SrioQueue *srio_queue_for(SrioPort *port, const SrioBuffer *buffer)
 {
-    return &port->queues[srio_frame_level(buffer->frame)];
+    return &port->queues[buffer->vc ? srio_queue_of_vc(buffer->vc)
+                                    : srio_frame_level(buffer->frame)];
+}
+
+static SrioQueue *end_of_queues(SrioPort *port)
+{
+    return port->queues + (port->vcs ? SRIO_QUEUES : SRIO_LEVELS);
+}
+
+static void join_channel(SrioPort *port, SrioBuffer *buffer)
+{
+    buffer->vc = srio_channel_of(port, srio_frame_vc(buffer->frame));
+    port->channels[buffer->vc].backlog++;
+}
+
+static void enqueue(SrioPort *port, SrioBuffer *buffer)
+{
+    join_channel(port, buffer);
+    QTAILQ_INSERT_TAIL(srio_queue_for(port, buffer), buffer, next);
+}
+
+void srio_regroup(SrioPort *port)
+{
+    SrioQueue all = QTAILQ_HEAD_INITIALIZER(all);
+    SrioBuffer *buffer;
+
+    for (unsigned vc = 0; vc < SRIO_VCS; vc++) {
+        port->channels[vc].backlog = 0;
+        port->channels[vc].in_flight = 0;
+    }
+    QTAILQ_FOREACH(buffer, &port->unacknowledged, next) {
+        join_channel(port, buffer);
+        port->channels[buffer->vc].in_flight++;
+    }
+    for (SrioQueue *q = port->queues; q < port->queues + SRIO_QUEUES; q++) {
+        while ((buffer = QTAILQ_FIRST(q))) {
+            QTAILQ_REMOVE(q, buffer, next);
+            QTAILQ_INSERT_TAIL(&all, buffer, next);
+        }
+    }
+    while ((buffer = QTAILQ_FIRST(&all))) {
+        QTAILQ_REMOVE(&all, buffer, next);
+        enqueue(port, buffer);
+    }
+}
+
+bool srio_has_room_for_report(SrioPort *port)
+{
+    unsigned queued = 0;
+    SrioBuffer *buffer;
+
+    QTAILQ_FOREACH(buffer, &port->queues[SRIO_LEVELS - 1], next) {
+        if (++queued == MAX_QUEUED_REPORTS) {
+            return false;
+        }
+    }
+    return true;
 }
 
 void srio_send(SrioDevice *dev, unsigned number, SrioBuffer *buffer)
@@ -51,7 +138,7 @@ void srio_send(SrioDevice *dev, unsigned number, SrioBuffer *buffer)
     SrioPort *port = &dev->ports[number];
 
     buffer->queued_at = dev->time_to_live ? srio_now() : 0;
-    QTAILQ_INSERT_TAIL(queue_for(port, buffer), buffer, next);
+    enqueue(port, buffer);
     port->backlog++;
     srio_touch(port);
 }
@@ -61,24 +148,16 @@ unsigned srio_backlog(const SrioDevice *dev, unsigned port)
     return dev->ports[port].backlog;
 }
 
-unsigned srio_vc_backlog(const SrioDevice *dev, unsigned port, unsigned vc)
-{
-    return dev->ports[port].backlog;
-}
-
-bool srio_vc_is_enabled(const SrioDevice *dev, unsigned port, unsigned vc)
-{
-    return !vc;
-}
-
 void srio_release(SrioPort *port, SrioQueue *queue, SrioBuffer *buffer)
 {
     if (queue == &port->unacknowledged) {
         port->in_flight--;
+        port->channels[buffer->vc].in_flight--;
         port->outstanding = (port->outstanding + 1) & srio_id_mask(port);
     }
     QTAILQ_REMOVE(queue, buffer, next);
     port->backlog--;
+    port->channels[buffer->vc].backlog--;
     srio_buffer_free(buffer);
 }
 
@@ -106,7 +185,7 @@ void srio_discard_queued(SrioDevice *dev, unsigned number)
 {
     SrioPort *port = &dev->ports[number];
 
-    for (SrioQueue *q = port->queues; q < port->queues + SRIO_LEVELS; q++) {
+    for (SrioQueue *q = port->queues; q < end_of_queues(port); q++) {
         while (!QTAILQ_EMPTY(q)) {
             discard(port, q, QTAILQ_FIRST(q));
         }
@@ -119,9 +198,24 @@ void srio_take_back(SrioPort *port, unsigned count)
         SrioBuffer *buffer = QTAILQ_LAST(&port->unacknowledged);
 
         QTAILQ_REMOVE(&port->unacknowledged, buffer, next);
-        QTAILQ_INSERT_HEAD(queue_for(port, buffer), buffer, next);
+        QTAILQ_INSERT_HEAD(srio_queue_for(port, buffer), buffer, next);
         buffer->resend = true;
         port->in_flight--;
+        port->channels[buffer->vc].in_flight--;
+    }
+}
+
+void srio_take_back_reliable(SrioPort *port)
+{
+    while (port->in_flight) {
+        SrioBuffer *buffer = QTAILQ_LAST(&port->unacknowledged);
+
+        srio_take_back(port, 1);
+        if (srio_is_continuous(port, buffer->vc)) {
+            srio_count(port, SRIO_COUNT_TX_PACKETS, 1);
+            srio_count(port, SRIO_COUNT_TX_BYTES, buffer->size);
+            srio_release(port, srio_queue_for(port, buffer), buffer);
+        }
     }
 }
 
@@ -187,7 +281,7 @@ void srio_prune(SrioPort *port)
             free_ingress(buffer);
         }
     }
-    for (SrioQueue *q = port->queues; q < port->queues + SRIO_LEVELS; q++) {
+    for (SrioQueue *q = port->queues; q < end_of_queues(port); q++) {
         if (!(port->control & SRIO_CONTROL_OUTPUT)) {
             discard_all_but_maintenance(port, q);
         }
@@ -202,25 +296,49 @@ void srio_prune(SrioPort *port)
     }
 }
 
-SrioBuffer *srio_next_packet(SrioPort *port)
+static SrioBuffer *first_in_queue(SrioPort *port, unsigned queue)
 {
     const SrioSession *s = &port->session;
+    SrioBuffer *buffer = QTAILQ_FIRST(&port->queues[queue]);
 
+    if (!buffer || (s->held & BP_BIT(queue))) {
+        return NULL;
+    }
+    return s->far_congestion[buffer->vc] ? srio_skip_held_back(port, buffer)
+                                         : buffer;
+}
+
+static bool has_credit(const SrioPort *port, unsigned vc, unsigned prio)
+{
+    return !(port->state & SRIO_STATE_CREDITS) ||
+           srio_has_room(
+               port->session.credit[vc] - port->channels[vc].in_flight, prio);
+}
+
+SrioBuffer *srio_next_in_channel(SrioPort *port, unsigned vc)
+{
+    if (vc) {
+        return has_credit(port, vc, SRIO_PRIORITIES - 1)
+                   ? first_in_queue(port, srio_queue_of_vc(vc))
+                   : NULL;
+    }
+    for (int level = SRIO_LEVELS - 1; level >= 0; level--) {
+        SrioBuffer *buffer = first_in_queue(port, level);
+
+        if (buffer) {
+            return has_credit(port, 0, level / 2) ? buffer : NULL;
+        }
+    }
+    return NULL;
+}
+
+SrioBuffer *srio_next_packet(SrioPort *port)
+{
     if (!srio_is_up(port) || has_stopped_on_failure(port) ||
         (port->state &
          (SRIO_STATE_OUTPUT_STOPPED | SRIO_STATE_OUTPUT_RETRYING)) ||
         port->in_flight >= srio_id_mask(port)) {
         return NULL;
     }
-    for (int level = SRIO_LEVELS - 1; level >= (int)s->held_levels; level--) {
-        SrioBuffer *buffer = QTAILQ_FIRST(&port->queues[level]);
-
-        if (buffer) {
-            return !(port->state & SRIO_STATE_CREDITS) ||
-                           srio_has_room(s->credit - port->in_flight, level / 2)
-                       ? buffer
-                       : NULL;
-        }
-    }
-    return NULL;
+    return port->vcs ? srio_schedule(port) : srio_next_in_channel(port, 0);
 }

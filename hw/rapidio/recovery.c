@@ -41,10 +41,17 @@ void srio_leave_error_stopped(SrioPort *port)
     }
 }
 
-static void hold(SrioPort *port, unsigned levels)
+static void hold(SrioPort *port, uint16_t queues)
 {
-    port->session.held_levels = levels;
+    port->session.held = queues;
     srio_set_deadline(port, SRIO_AT_RESUME, SRIO_PAUSE_NS);
+}
+
+/* Those that the far end has no room for, if it has none for this packet. */
+static uint16_t queues_behind(const SrioBuffer *buffer)
+{
+    return buffer->vc ? BP_BIT(srio_queue_of_vc(buffer->vc))
+                      : BP_MASK(2 * srio_frame_prio(buffer->frame) + 1, 0);
 }
 
 static void acknowledge_oldest(SrioPort *port)
@@ -65,7 +72,7 @@ bool srio_resume_after(SrioPort *port, uint32_t accepted)
     while (accepted--) {
         acknowledge_oldest(port);
     }
-    srio_take_back(port, port->in_flight);
+    srio_take_back_reliable(port);
     return true;
 }
 
@@ -82,7 +89,7 @@ static void receive_acknowledgement(SrioPort *port, const SrioSymbol *symbol)
     } else if (is_retry) {
         /* The far end will send status when it has room. */
         if (!s->stomps) {
-            hold(port, 2 * srio_frame_prio(oldest->frame) + 2);
+            hold(port, queues_behind(oldest));
         }
         s->stomps = 0;
         port->state |= SRIO_STATE_OUTPUT_RETRYING | SRIO_STATE_RETRIED |
@@ -91,6 +98,7 @@ static void receive_acknowledgement(SrioPort *port, const SrioSymbol *symbol)
         srio_take_back(port, port->in_flight);
     } else {
         port->state &= ~SRIO_STATE_RETRIED;
+        s->credit[oldest->vc] = symbol->parameter1;
         acknowledge_oldest(port);
     }
 }
@@ -107,7 +115,9 @@ static void finish_recovery(SrioPort *port, const SrioSymbol *response)
     SrioSession *s = &port->session;
     uint32_t accepted =
         (response->parameter0 - port->outstanding) & srio_id_mask(port);
+    bool for_room = s->refused_for_room;
 
+    s->refused_for_room = false;
     if (accepted > port->in_flight) {
         output_error(port, SRIO_ERROR_NOT_OUTSTANDING, response);
         halt(port);
@@ -116,14 +126,19 @@ static void finish_recovery(SrioPort *port, const SrioSymbol *response)
     while (accepted--) {
         acknowledge_oldest(port);
     }
+    if (for_room && port->in_flight && !s->stomps) {
+        /* Holding just this one, two full channels could shut out a third. */
+        s->suspects |= queues_behind(QTAILQ_FIRST(&port->unacknowledged));
+        hold(port, s->suspects);
+    }
     if (port->in_flight && drops_refused_packets(port)) {
         srio_discard_oldest_in_flight(port);
         port->outstanding--; /* the next packet takes its ackID */
     }
-    srio_take_back(port, port->in_flight);
+    srio_take_back_reliable(port);
     srio_leave_error_stopped(port);
-    if (++s->fruitless_recoveries > EAGER_RECOVERIES) {
-        hold(port, SRIO_LEVELS);
+    if (!for_room && ++s->fruitless_recoveries > EAGER_RECOVERIES) {
+        hold(port, UINT16_MAX);
     }
 }
 
@@ -148,35 +163,81 @@ static void receive_link_response(SrioPort *port, const SrioSymbol *symbol)
     }
 }
 
+static bool is_listening(const SrioPort *port)
+{
+    return srio_is_up(port) && !(port->state & SRIO_STATE_OUTPUT_STOPPED);
+}
+
+static void resume(SrioPort *port, uint16_t queues)
+{
+    SrioSession *s = &port->session;
+
+    if (s->fruitless_recoveries <= EAGER_RECOVERIES) {
+        s->held &= ~queues;
+    }
+    if (is_listening(port)) {
+        s->suspects &= ~queues;
+    }
+}
+
+static void receive_vc_status(SrioPort *port, const SrioSymbol *symbol)
+{
+    unsigned named = 1 + (symbol->parameter0 & SRIO_VCID);
+    unsigned vc = srio_channel_of(port, named) ?: named;
+
+    /* The far end is often set up first, and will not say it again. */
+    port->session.credit[named] = symbol->parameter1;
+    port->session.credit[vc] = symbol->parameter1;
+    resume(port, BP_BIT(srio_queue_of_vc(vc)));
+}
+
+static void receive_refusal(SrioPort *port, const SrioSymbol *symbol)
+{
+    port->session.refused_for_room =
+        symbol->parameter1 == SRIO_CAUSE_NO_RESOURCES;
+    if (port->session.refused_for_room) {
+        srio_count(port, SRIO_COUNT_TX_RETRIES, 1);
+    }
+    port->state &= ~SRIO_STATE_RETRIED;
+    output_error(port, SRIO_ERROR_NOT_ACCEPTED, symbol);
+}
+
 void srio_receive_stype0(SrioPort *port, const SrioSymbol *symbol)
 {
     SrioSession *s = &port->session;
-    bool listening =
-        srio_is_up(port) && !(port->state & SRIO_STATE_OUTPUT_STOPPED);
+    SrioBackpressure news;
 
+    if ((symbol->stype2 || symbol->stype0 == SRIO_VOQ_STATUS) &&
+        port->dev->config.voq && srio_get_backpressure(symbol, &news)) {
+        srio_receive_backpressure(port, news);
+    }
     switch (symbol->stype0) {
     case SRIO_STATUS:
-        s->credit = symbol->parameter1;
+        s->credit[0] = symbol->parameter1;
         /* One that only fills another function's symbol is no news. */
-        if (symbol->stype1 == SRIO_NOP &&
-            s->fruitless_recoveries <= EAGER_RECOVERIES) {
-            s->held_levels = 0;
+        if (symbol->stype1 == SRIO_NOP) {
+            resume(port, SRIO_VC0_QUEUES);
         }
         if (!srio_is_up(port)) {
             srio_receive_status(port, symbol);
         }
         break;
+    case SRIO_VC_STATUS:
+        receive_vc_status(port, symbol);
+        break;
     case SRIO_PACKET_ACCEPTED:
     case SRIO_PACKET_RETRY:
-        s->credit = symbol->parameter1;
-        if (listening) {
+        /* With more channels, only the accepted packet tells which is meant. */
+        if (!port->vcs || symbol->stype0 == SRIO_PACKET_RETRY) {
+            s->credit[0] = symbol->parameter1;
+        }
+        if (is_listening(port)) {
             receive_acknowledgement(port, symbol);
         }
         break;
     case SRIO_PACKET_NOT_ACCEPTED:
-        if (listening) {
-            port->state &= ~SRIO_STATE_RETRIED;
-            output_error(port, SRIO_ERROR_NOT_ACCEPTED, symbol);
+        if (is_listening(port)) {
+            receive_refusal(port, symbol);
         }
         break;
     case SRIO_LINK_RESPONSE:

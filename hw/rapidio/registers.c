@@ -111,20 +111,27 @@ int64_t srio_response_timeout_ns(const SrioDevice *dev)
 /* The port that OFFSET belongs to, if any; *REG is then port 0's offset. */
 static SrioPort *port_at(const SrioDevice *dev, uint32_t offset, uint32_t *reg)
 {
-    uint32_t first = SERIAL(PORT_REQUEST);
-    uint32_t stride = SRIO_PORT_STRIDE(srio_has_map_2(dev));
-    uint32_t number;
+    const struct {
+        uint32_t first, stride;
+    } arrays[] = {
+        { SERIAL(PORT_REQUEST), SRIO_PORT_STRIDE(srio_has_map_2(dev)) },
+        { ERRORS(ERROR_DETECT), SRIO_ERROR_STRIDE },
+        { SRIO_COUNTER(0, 0), SRIO_COUNTER(1, 0) - SRIO_COUNTER(0, 0) },
+        { SRIO_VC_BLOCK + SRIO_VC_CONTROL, SRIO_VC_STRIDE },
+        { SRIO_VOQ_BLOCK + SRIO_VOQ_CONTROL, SRIO_VOQ_STRIDE },
+        { SRIO_FLOW_MARKS, SRIO_CONGESTION_STRIDE },
+    };
 
-    if (offset >= SRIO_COUNTER(0, 0)) {
-        first = SRIO_COUNTER(0, 0);
-        stride = SRIO_COUNTER(1, 0) - first;
-    } else if (offset >= SRIO_ERROR_BLOCK) {
-        first = ERRORS(ERROR_DETECT);
-        stride = SRIO_ERROR_STRIDE;
+    for (size_t i = 0; i < ARRAY_SIZE(arrays); i++) {
+        uint32_t number = (offset - arrays[i].first) / arrays[i].stride;
+
+        if (number < dev->port_count) {
+            *reg = offset - number * arrays[i].stride;
+            return &dev->ports[number];
+        }
     }
-    number = (offset - first) / stride;
-    *reg = offset - number * stride;
-    return number < dev->port_count ? &dev->ports[number] : NULL;
+    *reg = offset;
+    return NULL;
 }
 
 static bool read_port(SrioPort *port, uint32_t reg, uint32_t *value)
@@ -135,7 +142,45 @@ static bool read_port(SrioPort *port, uint32_t reg, uint32_t *value)
         *value = port->counters[counter] >> (reg % sizeof(uint64_t) ? 0 : 32);
         return true;
     }
-    return srio_port_read(port, reg, value);
+    return srio_port_read(port, reg, value) ||
+           (port->dev->config.vcs && srio_channels_read(port, reg, value)) ||
+           (port->dev->config.voq && srio_backpressure_read(port, reg, value));
+}
+
+static bool write_port(SrioPort *port, uint32_t reg, uint32_t value)
+{
+    return srio_port_write(port, reg, value) ||
+           (port->dev->config.vcs && srio_channels_write(port, reg, value)) ||
+           (port->dev->config.voq && srio_backpressure_write(port, reg, value));
+}
+
+static bool read_block_header(const SrioDevice *dev, uint32_t offset,
+                              uint32_t *value)
+{
+    const struct {
+        uint32_t offset, id;
+        bool present;
+    } blocks[] = {
+        { SRIO_SERIAL_BLOCK,
+          (srio_has_map_2(dev) ? SRIO_BLOCK_MAP_2 : 0) |
+              (srio_is_switch(dev) ? SRIO_BLOCK_SWITCH : SRIO_BLOCK_ENDPOINT),
+          true },
+        { SRIO_ERROR_BLOCK, SRIO_BLOCK_ERRORS, true },
+        { SRIO_VC_BLOCK, SRIO_BLOCK_VC, dev->config.vcs },
+        { SRIO_VOQ_BLOCK, SRIO_BLOCK_VOQ, dev->config.voq },
+        { SRIO_TABLE_BLOCK, SRIO_BLOCK_TABLE,
+          srio_is_switch(dev) && srio_has_id_32(dev) },
+    };
+    uint32_t next = 0;
+
+    for (int i = ARRAY_SIZE(blocks) - 1; i >= 0; i--) {
+        if (blocks[i].present && blocks[i].offset == offset) {
+            *value = next << 16 | blocks[i].id;
+            return true;
+        }
+        next = blocks[i].present ? blocks[i].offset : next;
+    }
+    return false;
 }
 
 static bool read_constant(const SrioDevice *dev, unsigned port, uint32_t offset,
@@ -153,11 +198,7 @@ static bool read_constant(const SrioDevice *dev, unsigned port, uint32_t offset,
         { SRIO_DESTINATION_OPS, config->destination_ops },
         { SRIO_ADDRESS_WIDTH, dev->address_width },
         { SRIO_HOST_LOCK, dev->host_lock },
-        { SRIO_SERIAL_BLOCK,
-          SRIO_ERROR_BLOCK << 16 |
-              (srio_has_map_2(dev) ? SRIO_BLOCK_MAP_2 : 0) |
-              (srio_is_switch(dev) ? SRIO_BLOCK_SWITCH : SRIO_BLOCK_ENDPOINT) },
-        { SRIO_ERROR_BLOCK, SRIO_BLOCK_ERRORS },
+        { ERRORS(ERROR_FEATURES), SRIO_ERROR_HAS_HOT_SWAP },
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(constants); i++) {
@@ -166,7 +207,7 @@ static bool read_constant(const SrioDevice *dev, unsigned port, uint32_t offset,
             return true;
         }
     }
-    return false;
+    return read_block_header(dev, offset, value);
 }
 
 bool srio_read(SrioDevice *dev, unsigned ingress, uint32_t offset,
@@ -216,14 +257,16 @@ bool srio_write(SrioDevice *dev, uint32_t offset, uint32_t value)
     uint32_t reg;
     SrioPort *port = port_at(dev, offset, &reg);
 
-    if (setting) {
+    if (offset == ERRORS(LOGICAL_DETECT)) {
+        srio_write_logical_detect(dev, value);
+    } else if (setting) {
         *member_of(dev, setting) = value & setting->writable;
         dev->unflushed = MAKE_64BIT_MASK(0, dev->port_count);
     } else if (offset == SRIO_HOST_LOCK) {
         write_host_lock(dev, value);
     } else if (offset == SRIO_ADDRESS_WIDTH) {
         write_address_width(dev, value);
-    } else if (!port || !srio_port_write(port, reg, value)) {
+    } else if (!port || !write_port(port, reg, value)) {
         return dev->ops->write && dev->ops->write(dev, offset, value);
     }
     return true;
@@ -273,6 +316,18 @@ static const Name names[] = {
     NAME(SRIO_ERROR_BLOCK, ERROR_RATE),
     NAME(SRIO_ERROR_BLOCK, ERROR_THRESHOLDS),
     NAME(SRIO_ERROR_BLOCK, DISCARD_TIMER),
+    NAME(SRIO_ERROR_BLOCK, ERROR_FEATURES),
+    NAME(SRIO_ERROR_BLOCK, CAPTURE_DEST_32),
+    NAME(SRIO_ERROR_BLOCK, CAPTURE_SOURCE_32),
+    NAME(SRIO_ERROR_BLOCK, WRITE_TARGET_32),
+    NAME(0, BASE_ID_32), NAME(0, MULTICAST_INFO), NAME(0, MULTICAST_MASK),
+    NAME(0, ASSOCIATE_SELECT), NAME(0, ASSOCIATE),
+    NAME(0, VC_BLOCK), NAME(0, VOQ_BLOCK), NAME(0, TABLE_BLOCK),
+    NAME(SRIO_VC_BLOCK, VC_CONTROL), NAME(SRIO_VC_BLOCK, VC0_SHARE),
+    NAME(SRIO_VC_BLOCK, VC_SHARES(1)), NAME(SRIO_VC_BLOCK, VC_SHARES(2)),
+    NAME(SRIO_VC_BLOCK, VC_SHARES(3)), NAME(SRIO_VC_BLOCK, VC_SHARES(4)),
+    NAME(SRIO_VOQ_BLOCK, VOQ_CONTROL), NAME(0, FLOW_MARKS), NAME(0, VOQ_MARKS),
+    NAME(0, NEXT_HOP_SELECT), NAME(0, NEXT_HOP), NAME(0, FAR_CONGESTION),
 };
 /* clang-format on */
 

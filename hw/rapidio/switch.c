@@ -2,12 +2,10 @@
 /* rapidio-switch: routes by destination id. See docs/rapidio-switch.md. */
 #include "qemu/osdep.h"
 #include "qapi/error.h"
-#include "hw/backplane/rapidio/device.h"
+#include "qemu/error-report.h"
+#include "hw/backplane/rapidio/switch.h"
 #include "hw/resettable.h"
 #include "system/reset.h"
-
-#define TYPE_RAPIDIO_SWITCH "rapidio-switch"
-OBJECT_DECLARE_SIMPLE_TYPE(RapidioSwitch, RAPIDIO_SWITCH)
 
 /* No vendor has FFFFh, so no vendor's driver claims the switch. */
 #define DEFAULT_IDENTITY 0x0001ffff
@@ -17,38 +15,38 @@ OBJECT_DECLARE_SIMPLE_TYPE(RapidioSwitch, RAPIDIO_SWITCH)
 #define MAX_ROUTES     0x10000
 #define MAX_DISCARD_MS 8000
 
-struct RapidioSwitch {
-    DeviceState parent_obj;
-
-    SrioDevice rio;
-    SrioDeviceOps ops;
-    bool cut_through;
-    uint32_t route_count;
-
-    uint8_t *routes;
-    uint32_t route_select;
-    uint8_t default_port;
-};
-
 static RapidioSwitch *switch_of(SrioDevice *dev)
 {
     return container_of(dev, RapidioSwitch, rio);
 }
 
-static int switch_route(SrioDevice *dev, enum SrioIdSize tt, uint32_t id)
+/* As an entry of the routing table block, whichever tables there are. */
+static unsigned look_up(const RapidioSwitch *s, unsigned ingress,
+                        enum SrioIdSize tt, uint32_t id)
 {
-    const RapidioSwitch *s = switch_of(dev);
-    unsigned port = id < s->route_count ? s->routes[id] : s->default_port;
-
-    return port < dev->config.ports ? port : -1;
+    if (s->dev32) {
+        return switch_tables_look_up(s, ingress, tt, id);
+    }
+    return id < s->route_count ? s->routes[id] : s->default_port;
 }
 
-static int egress_for(SrioDevice *dev, const SrioBuffer *buffer)
+static int switch_route(SrioDevice *dev, enum SrioIdSize tt, uint32_t id)
 {
-    return srio_frame_tt(buffer->frame) == SRIO_TT_RESERVED
-               ? -1
-               : switch_route(dev, srio_frame_tt(buffer->frame),
-                              srio_frame_dest_id(buffer->frame));
+    unsigned entry = look_up(switch_of(dev), 0, tt, id);
+
+    return entry < dev->config.ports ? entry : -1;
+}
+
+static unsigned entry_for(const RapidioSwitch *s, unsigned ingress,
+                          const SrioBuffer *buffer)
+{
+    enum SrioIdSize tt = srio_frame_tt(buffer->frame);
+    uint32_t id = srio_frame_dest_id(buffer->frame);
+    unsigned association =
+        s->has_associations ? switch_association(s, ingress, tt, id) : 0;
+
+    return tt == SRIO_TT_RESERVED ? SRIO_ENTRY_DROP
+                                  : association ?: look_up(s, ingress, tt, id);
 }
 
 static void reject(SrioDevice *dev, SrioBuffer *buffer, uint32_t error)
@@ -82,18 +80,64 @@ static bool take_a_hop(SrioDevice *dev, unsigned port, SrioBuffer *buffer)
     return true;
 }
 
+static void forward(RapidioSwitch *s, unsigned ingress, unsigned egress,
+                    SrioBuffer *buffer)
+{
+    srio_send(&s->rio, egress, buffer);
+    if (srio_is_participant(&s->rio, ingress)) {
+        switch_stop_if_congested(s, ingress, egress, buffer);
+    }
+}
+
+static bool is_one_way(const SrioDevice *dev, const SrioBuffer *buffer)
+{
+    SrioPacket packet;
+
+    switch (srio_frame_ftype(buffer->frame)) {
+    case SRIO_FTYPE_SWRITE:
+    case SRIO_FTYPE_STREAMING:
+    case SRIO_FTYPE_FLOW_CONTROL:
+        return true;
+    }
+    srio_decode(buffer->frame, buffer->size, srio_address_bits(dev), &packet);
+    return (packet.ftype == SRIO_FTYPE_WRITE &&
+            packet.ttype == SRIO_WRITE_NWRITE) ||
+           (packet.ftype == SRIO_FTYPE_MAINTENANCE &&
+            packet.ttype == SRIO_MAINT_PORT_WRITE);
+}
+
+static void multicast(RapidioSwitch *s, unsigned ingress, unsigned mask,
+                      SrioBuffer *buffer)
+{
+    const uint32_t *masks = s->dev32 ? s->tables[ingress].masks : s->masks;
+
+    if (!is_one_way(&s->rio, buffer)) {
+        reject(&s->rio, buffer, SRIO_LOGICAL_UNSUPPORTED);
+        return;
+    }
+    for (unsigned port = 0; port < s->rio.config.ports; port++) {
+        if (port != ingress && (masks[mask] & BP_BIT(port))) {
+            forward(s, ingress, port, srio_buffer_copy(buffer));
+        }
+    }
+    srio_buffer_free(buffer);
+}
+
 static void switch_receive(SrioDevice *dev, unsigned port, SrioBuffer *buffer)
 {
-    int egress = egress_for(dev, buffer);
+    RapidioSwitch *s = switch_of(dev);
+    unsigned entry = entry_for(s, port, buffer);
 
     if (srio_frame_ftype(buffer->frame) == SRIO_FTYPE_MAINTENANCE &&
         !take_a_hop(dev, port, buffer)) {
         return;
     }
-    if (egress < 0) {
-        reject(dev, buffer, SRIO_LOGICAL_WRONG_TARGET);
+    if (entry < dev->config.ports) {
+        forward(s, port, entry, buffer);
+    } else if ((entry & ~SRIO_ENTRY_NUMBER) == SRIO_ENTRY_MASK) {
+        multicast(s, port, entry & SRIO_ENTRY_NUMBER, buffer);
     } else {
-        srio_send(dev, egress, buffer);
+        reject(dev, buffer, SRIO_LOGICAL_WRONG_TARGET);
     }
 }
 
@@ -101,9 +145,9 @@ static void switch_receive(SrioDevice *dev, unsigned port, SrioBuffer *buffer)
 static void switch_receive_spoiled(SrioDevice *dev, unsigned port,
                                    SrioBuffer *buffer)
 {
-    int egress = egress_for(dev, buffer);
+    unsigned egress = entry_for(switch_of(dev), port, buffer);
 
-    if (egress < 0 || srio_backlog(dev, egress) ||
+    if (egress >= dev->config.ports || srio_backlog(dev, egress) ||
         srio_frame_ftype(buffer->frame) == SRIO_FTYPE_MAINTENANCE) {
         srio_buffer_free(buffer);
         return;
@@ -112,91 +156,42 @@ static void switch_receive_spoiled(SrioDevice *dev, unsigned port,
     srio_send(dev, egress, buffer);
 }
 
-static unsigned selected_entries(const RapidioSwitch *s)
+static void switch_update(SrioDevice *dev)
 {
-    return s->route_select & SRIO_ROUTE_FOUR ? 4 : 1;
-}
-
-/* Null past the end of the table. */
-static uint8_t *selected_entry(RapidioSwitch *s, unsigned index)
-{
-    uint32_t id = BP_GET(SRIO_ROUTE_ID, s->route_select) + index;
-
-    return id < s->route_count ? &s->routes[id] : NULL;
+    switch_restart_flows(switch_of(dev));
 }
 
 static bool switch_read(SrioDevice *dev, uint32_t offset, uint32_t *value)
 {
     RapidioSwitch *s = switch_of(dev);
 
-    switch (offset) {
-    case SRIO_ROUTE_LIMIT:
-        *value = s->route_count - 1;
-        return true;
-    case SRIO_ROUTE_SELECT:
-        *value = s->route_select;
-        return true;
-    case SRIO_ROUTE_PORT:
-        *value = 0;
-        for (unsigned i = 0; i < selected_entries(s); i++) {
-            const uint8_t *entry = selected_entry(s, i);
-
-            *value |= (uint32_t)(entry ? *entry : s->default_port) << 8 * i;
-        }
-        return true;
-    case SRIO_ROUTE_DEFAULT:
-        *value = s->default_port;
-        return true;
-    default:
-        return false;
-    }
-}
-
-static void write_routes(RapidioSwitch *s, uint32_t ports)
-{
-    for (unsigned i = 0; i < selected_entries(s); i++) {
-        uint8_t *entry = selected_entry(s, i);
-        uint8_t port = ports >> 8 * i;
-
-        if (!entry) {
-            guest_error(DEVICE(s), "ROUTE_PORT",
-                        "the selected id is above ROUTE_LIMIT; ignored");
-            return;
-        }
-        if (port >= s->rio.config.ports && port != SRIO_NO_ROUTE) {
-            guest_error(DEVICE(s), "ROUTE_PORT",
-                        "there is no port %u; packets will be dropped", port);
-        }
-        *entry = port;
-    }
+    return switch_flows_read(s, offset, value) ||
+           (s->dev32 ? switch_tables_read(s, offset, value)
+                     : switch_routes_read(s, offset, value) ||
+                           switch_multicast_read(s, offset, value));
 }
 
 static bool switch_write(SrioDevice *dev, uint32_t offset, uint32_t value)
 {
     RapidioSwitch *s = switch_of(dev);
 
-    switch (offset) {
-    case SRIO_ROUTE_SELECT:
-        s->route_select = value & (SRIO_ROUTE_FOUR | SRIO_ROUTE_ID);
-        return true;
-    case SRIO_ROUTE_PORT:
-        write_routes(s, value);
-        return true;
-    case SRIO_ROUTE_DEFAULT:
-        s->default_port = value;
-        return true;
-    default:
-        return false;
-    }
+    return switch_flows_write(s, offset, value) ||
+           (s->dev32 ? switch_tables_write(s, offset, value)
+                     : switch_routes_write(s, offset, value) ||
+                           switch_multicast_write(s, offset, value));
+}
+
+static void reset_own_state(RapidioSwitch *s)
+{
+    switch_routes_reset(s);
+    switch_multicast_reset(s);
+    switch_tables_reset(s);
+    switch_flows_reset(s);
 }
 
 static void switch_reset(SrioDevice *dev)
 {
-    RapidioSwitch *s = switch_of(dev);
-
-    memset(s->routes, SRIO_NO_ROUTE, s->route_count);
-    s->route_select = 0;
-    s->default_port = SRIO_NO_ROUTE;
+    reset_own_state(switch_of(dev));
     srio_device_reset(dev);
 }
 
@@ -243,16 +238,18 @@ static void switch_realize(DeviceState *dev, Error **errp)
         return;
     }
     config->revision = 1;
-    config->features = SRIO_FEATURE_SWITCH | SRIO_FEATURE_ROUTES |
-                       SRIO_FEATURE_EXTENDED_ROUTES | SRIO_FEATURE_CRF |
-                       SRIO_FEATURE_ID_16 | SRIO_FEATURE_BLOCKS |
-                       SRIO_FEATURE_ADDRESS_34;
+    config->features =
+        SRIO_FEATURE_SWITCH | SRIO_FEATURE_ROUTES |
+        (s->dev32 ? SRIO_FEATURE_ID_32 : SRIO_FEATURE_EXTENDED_ROUTES) |
+        SRIO_FEATURE_MULTICAST | SRIO_FEATURE_FLOW_CONTROL | SRIO_FEATURE_CRF |
+        SRIO_FEATURE_ID_16 | SRIO_FEATURE_BLOCKS | SRIO_FEATURE_ADDRESS_34;
     config->source_ops = SRIO_OP_PORT_WRITE;
     /* A generic driver would never enable these. */
     config->error_enable = SRIO_EVENT_LINK_UP | SRIO_EVENT_LINK_LOST;
     s->ops = (SrioDeviceOps){
         .receive = switch_receive,
         .receive_spoiled = s->cut_through ? switch_receive_spoiled : NULL,
+        .update = switch_update,
         .reset = switch_reset,
         .route = switch_route,
         .read = switch_read,
@@ -260,6 +257,9 @@ static void switch_realize(DeviceState *dev, Error **errp)
     };
     if (srio_device_realize(&s->rio, dev, &s->ops, NULL, errp)) {
         s->routes = g_malloc(s->route_count);
+        s->table_count = s->dev32 ? config->ports : 0;
+        s->tables = g_new(SwitchTable, s->table_count);
+        switch_multicast_init(s);
         switch_reset(&s->rio);
         qemu_register_resettable(OBJECT(s));
     }
@@ -275,9 +275,11 @@ static const Property switch_properties[] = {
     DEFINE_PROP_UINT32("routes", RapidioSwitch, route_count, 1024),
     DEFINE_PROP_UINT32("discard-ms", RapidioSwitch, rio.config.discard_ms, 100),
     DEFINE_PROP_BOOL("cut-through", RapidioSwitch, cut_through, false),
+    DEFINE_PROP_BOOL("dev32", RapidioSwitch, dev32, false),
     DEFINE_PROP_UINT32("identity", RapidioSwitch, rio.config.identity,
                        DEFAULT_IDENTITY),
     DEFINE_SRIO_PROPERTIES(RapidioSwitch, rio, 6250),
+    DEFINE_SRIO_CHANNEL_PROPERTIES(RapidioSwitch, rio),
     PORT(0), PORT(1), PORT(2), PORT(3), PORT(4), PORT(5), PORT(6), PORT(7),
     PORT(8), PORT(9), PORT(10), PORT(11), PORT(12), PORT(13), PORT(14),
     PORT(15), PORT(16), PORT(17), PORT(18), PORT(19), PORT(20), PORT(21),
@@ -285,6 +287,33 @@ static const Property switch_properties[] = {
     PORT(29), PORT(30), PORT(31),
 };
 /* clang-format on */
+
+static int switch_pre_load(void *opaque)
+{
+    RapidioSwitch *s = opaque;
+
+    reset_own_state(s);
+    s->tables_loaded = false;
+    return 0;
+}
+
+static int switch_post_load(void *opaque, int version)
+{
+    const RapidioSwitch *s = opaque;
+
+    if (s->tables_loaded != s->dev32) {
+        error_report("'dev32' differs");
+        return -EINVAL;
+    }
+    return 0;
+}
+
+static const VMStateDescription *const switch_subsections[] = {
+    &vmstate_switch_multicast,
+    &vmstate_switch_tables,
+    &vmstate_switch_flows,
+    NULL,
+};
 
 static const VMStateField switch_fields[] = {
     VMSTATE_STRUCT(rio, RapidioSwitch, 1, vmstate_srio_device, SrioDevice),
@@ -299,7 +328,10 @@ static const VMStateDescription vmstate_switch = {
     .name = TYPE_RAPIDIO_SWITCH,
     .version_id = 1,
     .minimum_version_id = 1,
+    .pre_load = switch_pre_load,
+    .post_load = switch_post_load,
     .fields = switch_fields,
+    .subsections = switch_subsections,
 };
 
 static void switch_class_init(ObjectClass *klass, void *data)

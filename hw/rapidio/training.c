@@ -182,6 +182,10 @@ static void come_up(SrioPort *port, uint32_t expected)
     port->session.probe_wanted |= srio_awaits_answer(port);
     port->session.refusal_owed = port->state & SRIO_STATE_INPUT_STOPPED;
     port->session.cause = SRIO_CAUSE_GENERAL;
+    srio_send_vc_statuses(port);
+    srio_report_congestion_again(port);
+    /* Their numbers may have run far ahead while we were cut off. */
+    g_hash_table_remove_all(port->dev->events_seen);
     trace_rapidio_link(device_label(port->dev->owner), port->number, true);
     srio_port_event(port, SRIO_EVENT_LINK_UP);
 }

@@ -9,7 +9,7 @@
 
 #define NO_INGRESS UINT8_MAX
 /* More than all the buffers of the largest device. */
-#define MAX_BACKLOG 0x40000
+#define MAX_BACKLOG 0x200000
 
 static void put_queue(QEMUFile *f, const SrioQueue *queue)
 {
@@ -32,8 +32,8 @@ static int put_packets(QEMUFile *f, void *opaque, size_t size,
     qemu_put_be32(f, port->in_flight);
     qemu_put_be32(f, port->backlog);
     put_queue(f, &port->unacknowledged);
-    for (unsigned level = 0; level < SRIO_LEVELS; level++) {
-        put_queue(f, &port->queues[level]);
+    for (unsigned i = 0; i < SRIO_QUEUES; i++) {
+        put_queue(f, &port->queues[i]);
     }
     return 0;
 }
@@ -52,7 +52,7 @@ static SrioBuffer *get_packet(QEMUFile *f, SrioDevice *dev)
     }
     if (ingress != NO_INGRESS) {
         buffer->ingress = &dev->ports[ingress];
-        buffer->ingress->buffers_in_use++;
+        buffer->ingress->channels[0].buffers_in_use++;
     }
     return g_steal_pointer(&buffer);
 }
@@ -78,6 +78,8 @@ static int get_packets(QEMUFile *f, void *opaque, size_t size,
             QTAILQ_INSERT_TAIL(&port->unacknowledged, buffer, next);
             port->in_flight++;
             port->backlog++;
+            port->channels[0].in_flight++;
+            port->channels[0].backlog++;
         } else {
             srio_send(port->dev, port->number, buffer);
         }
@@ -102,6 +104,8 @@ static int port_post_load(void *opaque, int version)
     SrioPort *port = opaque;
 
     port->leaked_at = srio_now();
+    srio_regroup(port);
+    srio_watch_congestion(port);
     srio_start_discard_timer(port);
     return srio_is_up(port) && !port->wire ? -EINVAL : 0;
 }
@@ -127,11 +131,105 @@ static const VMStateField port_fields[] = {
     VMSTATE_END_OF_LIST(),
 };
 
+static bool channels_needed(void *opaque)
+{
+    const SrioPort *port = opaque;
+    bool needed = port->vcs || port->refresh || port->vc0_shares;
+
+    for (unsigned vc = 0; vc < SRIO_VCS; vc++) {
+        needed |= port->channels[vc].share != 0;
+    }
+    return needed;
+}
+
+static int channels_post_load(void *opaque, int version)
+{
+    SrioPort *port = opaque;
+    bool valid = srio_vc_count_is_valid(port->vcs, port->dev->config.vcs) &&
+                 port->continuous < MAX(2 * port->vcs, 1);
+
+    if (!valid) {
+        srio_channels_reset(port);
+    }
+    return valid ? 0 : -EINVAL;
+}
+
+static const VMStateField share_fields[] = {
+    VMSTATE_UINT16(share, SrioChannel),
+    VMSTATE_END_OF_LIST(),
+};
+
+static const VMStateDescription vmstate_srio_share = {
+    .name = "rapidio-share",
+    .fields = share_fields,
+};
+
+static const VMStateField channels_fields[] = {
+    VMSTATE_UINT8(vcs, SrioPort),
+    VMSTATE_UINT8(continuous, SrioPort),
+    VMSTATE_UINT8(refresh, SrioPort),
+    VMSTATE_BOOL(vc0_shares, SrioPort),
+    VMSTATE_STRUCT_ARRAY(channels, SrioPort, SRIO_VCS, 0, vmstate_srio_share,
+                         SrioChannel),
+    VMSTATE_END_OF_LIST(),
+};
+
+static const VMStateDescription vmstate_srio_channels = {
+    .name = "rapidio-port/channels",
+    .needed = channels_needed,
+    .post_load = channels_post_load,
+    .fields = channels_fields,
+};
+
+static bool backpressure_needed(void *opaque)
+{
+    const SrioPort *port = opaque;
+    bool needed = port->voq_control || port->next_hop_select ||
+                  port->voq_marks != srio_initial_marks(port->dev);
+
+    for (unsigned i = 0; i < SRIO_NEXT_HOPS; i++) {
+        needed |= port->next_hops[i] != SRIO_NO_ROUTE;
+    }
+    return needed;
+}
+
+static int backpressure_post_load(void *opaque, int version)
+{
+    const SrioPort *port = opaque;
+
+    return port->dev->config.voq && srio_marks_are_valid(port->voq_marks) &&
+                   srio_voq_control_is_valid(port->dev, port->voq_control)
+               ? 0
+               : -EINVAL;
+}
+
+static const VMStateField backpressure_fields[] = {
+    VMSTATE_UINT32(voq_control, SrioPort),
+    VMSTATE_UINT32(voq_marks, SrioPort),
+    VMSTATE_UINT32(next_hop_select, SrioPort),
+    VMSTATE_UINT8_ARRAY(next_hops, SrioPort, SRIO_NEXT_HOPS),
+    VMSTATE_END_OF_LIST(),
+};
+
+static const VMStateDescription vmstate_srio_backpressure = {
+    .name = "rapidio-port/backpressure",
+    .needed = backpressure_needed,
+    .post_load = backpressure_post_load,
+    .fields = backpressure_fields,
+};
+
+static const VMStateDescription *const port_subsections[] = {
+    &vmstate_srio_channels,
+    &vmstate_srio_backpressure,
+    NULL,
+};
+
 static const VMStateDescription vmstate_srio_port = {
     .name = "rapidio-port",
     .pre_load = port_pre_load,
     .post_load = port_post_load,
     .fields = port_fields,
+    .subsections = port_subsections,
 };
 
 static const VMStateField device_fields[] = {
@@ -154,9 +252,71 @@ static const VMStateField device_fields[] = {
     VMSTATE_END_OF_LIST(),
 };
 
+static bool id_32_needed(void *opaque)
+{
+    return srio_has_id_32(opaque);
+}
+
+static int id_32_post_load(void *opaque, int version)
+{
+    return srio_has_id_32(opaque) ? 0 : -EINVAL;
+}
+
+static const VMStateField id_32_fields[] = {
+    VMSTATE_UINT32(base_id_32, SrioDevice),
+    VMSTATE_UINT32(captured_dest_32, SrioDevice),
+    VMSTATE_UINT32(captured_source_32, SrioDevice),
+    VMSTATE_UINT32(write_target_32, SrioDevice),
+    VMSTATE_END_OF_LIST(),
+};
+
+static const VMStateDescription vmstate_srio_id_32 = {
+    .name = "rapidio-device/id-32",
+    .needed = id_32_needed,
+    .post_load = id_32_post_load,
+    .fields = id_32_fields,
+};
+
+static const VMStateDescription *const device_subsections[] = {
+    &vmstate_srio_id_32,
+    NULL,
+};
+
+static void rebook_ingress(SrioQueue *queue)
+{
+    SrioBuffer *buffer;
+
+    QTAILQ_FOREACH(buffer, queue, next) {
+        SrioPort *in = buffer->ingress;
+
+        if (in) {
+            in->channels[buffer->ingress_vc].buffers_in_use--;
+            buffer->ingress_vc =
+                srio_channel_of(in, srio_frame_vc(buffer->frame));
+            in->channels[buffer->ingress_vc].buffers_in_use++;
+        }
+    }
+}
+
+/* Only now is it known which channels each packet's ingress has. */
+static int device_post_load(void *opaque, int version)
+{
+    SrioDevice *dev = opaque;
+
+    for (SrioPort *p = dev->ports; p < dev->ports + dev->port_count; p++) {
+        rebook_ingress(&p->unacknowledged);
+        for (unsigned i = 0; i < SRIO_QUEUES; i++) {
+            rebook_ingress(&p->queues[i]);
+        }
+    }
+    return 0;
+}
+
 const VMStateDescription vmstate_srio_device = {
     .name = "rapidio-device",
     .version_id = 1,
     .minimum_version_id = 1,
+    .post_load = device_post_load,
     .fields = device_fields,
+    .subsections = device_subsections,
 };

@@ -21,6 +21,7 @@ enum SrioStype0 {
     SRIO_STATUS,
     SRIO_VC_STATUS,
     SRIO_LINK_RESPONSE,
+    SRIO_VOQ_STATUS = 13, /* only in 64 bits */
 };
 
 enum SrioStype1 {
@@ -51,6 +52,7 @@ enum SrioCause {
     SRIO_CAUSE_MAINTENANCE_ONLY,
     SRIO_CAUSE_PACKET_CRC,
     SRIO_CAUSE_CHARACTER,
+    SRIO_CAUSE_NO_RESOURCES,
     SRIO_CAUSE_GENERAL = 31,
 };
 
@@ -64,6 +66,9 @@ enum SrioCause {
 #define SRIO_PORT_64_OUTPUT         BP_MASK(6, 5)
 #define SRIO_PORT_64_OUTPUT_ENABLED BP_BIT(4)
 #define SRIO_PORT_64_WRITE_PENDING  BP_BIT(3)
+#define SRIO_PORT_64_OUTPUT_FAILED  BP_BIT(2)
+
+#define SRIO_VCID BP_MASK(2, 0) /* of VC-status: the channel, less 1 */
 
 /* The same for all sizes: a 64-bit symbol's stype1 byte is taken apart. */
 typedef struct SrioSymbol {
@@ -73,6 +78,7 @@ typedef struct SrioSymbol {
     /* Only in 64 bits, and then in place of cmd. */
     uint8_t ack_id_high; /* of start-of-packet */
     bool padded;         /* the packet that this ends */
+    uint16_t stype2;     /* only in 48 bits */
 } SrioSymbol;
 
 /* The width of an ackID and of a symbol's parameters. */
@@ -91,6 +97,24 @@ uint8_t srio_symbol_stype1_byte(const SrioSymbol *symbol);
 /* As they stand in an encoded symbol, even if wrong or reserved. */
 uint32_t srio_crc_in(const uint8_t *bytes, enum SrioSymbolSize size);
 uint8_t srio_stype1_byte_in(const uint8_t *bytes);
+
+/* A switch's word on which of its ports are congested. */
+#define SRIO_ALL_VCS 15
+typedef struct SrioBackpressure {
+    unsigned int vc;
+    uint32_t bits; /* one for each port of a group, above the group's number */
+} SrioBackpressure;
+
+static inline unsigned int srio_backpressure_bits(enum SrioSymbolSize size)
+{
+    return size == SRIO_SYMBOL_64 ? 20 : 13;
+}
+
+/* In 48 bits, the channel is that of the status which SYMBOL already holds. */
+void srio_put_backpressure(SrioSymbol *symbol, enum SrioSymbolSize size,
+                           SrioBackpressure news);
+/* Returns whether the symbol has any. */
+bool srio_get_backpressure(const SrioSymbol *symbol, SrioBackpressure *news);
 
 /* The CRC-32 and pad that follow a frame on a 64b/67b link. */
 #define SRIO_MAX_LINK_FRAME (SRIO_MAX_FRAME + 4)

@@ -181,6 +181,12 @@ static inline unsigned int srio_frame_level(const uint8_t *frame)
     return 2 * srio_frame_prio(frame) + (frame[0] & 1);
 }
 
+/* 0 to 8. With the VC bit, prio and CRF number the channel instead. */
+static inline unsigned int srio_frame_vc(const uint8_t *frame)
+{
+    return frame[0] & 2 ? 1 + srio_frame_level(frame) : 0;
+}
+
 static inline unsigned int srio_frame_tt(const uint8_t *frame)
 {
     return frame[1] >> 4 & 3;

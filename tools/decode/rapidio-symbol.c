@@ -14,6 +14,7 @@ static const struct {
     { "VC-status", "VCID", "buf_status" },
     { "link-response", "expected ackID", "port_status" },
     { "vendor-defined" },
+    [SRIO_VOQ_STATUS] = { "VoQ-backpressure" },
 };
 
 static const char *const stype1s[] = {
@@ -36,7 +37,7 @@ static const char *const causes[] = {
     [SRIO_CAUSE_MAINTENANCE_ONLY] = "only maintenance accepted",
     [SRIO_CAUSE_PACKET_CRC] = "bad packet CRC",
     [SRIO_CAUSE_CHARACTER] = "bad character",
-    "no resources",
+    [SRIO_CAUSE_NO_RESOURCES] = "no resources",
     "descrambler lost",
     [SRIO_CAUSE_GENERAL] = "general error",
 };
@@ -130,6 +131,25 @@ static void report_long_stype1(const SrioSymbol *symbol, const guint8 *bytes,
     }
 }
 
+/* Where the ports end and their group begins is a setting of the link. */
+static void report_backpressure(const SrioSymbol *symbol, Report *report)
+{
+    SrioBackpressure news;
+
+    if (symbol->stype2) {
+        report_number(report, "stype2", symbol->stype2, NULL);
+    }
+    if (!srio_get_backpressure(symbol, &news)) {
+        return;
+    }
+    if (symbol->stype2) {
+        g_string_append(report->summary, ", VoQ-backpressure");
+    }
+    report_number(report, "voq_vc", news.vc,
+                  news.vc == SRIO_ALL_VCS ? "all" : NULL);
+    report_number(report, "voq_ports", news.bits, "port status, port group");
+}
+
 void decode_rapidio_symbol(const Sample *sample, Report *report)
 {
     size_t size = size_within(sample);
@@ -153,6 +173,7 @@ void decode_rapidio_symbol(const Sample *sample, Report *report)
     if (size == SRIO_SYMBOL_64) {
         report_long_stype1(&symbol, bytes, report);
     }
+    report_backpressure(&symbol, report);
     report_number(report, "crc", srio_crc_in(bytes, size),
                   report->crc_ok ? "good" : "BAD");
     json_object_set_int_member(report->json, "bits", 8 * size);
