@@ -50,13 +50,7 @@ static uint32_t by_ring(Ep *e, unsigned operation, uint32_t offset,
     d.control = operation;
     qtest_writel(e->vm->qts, EP_LOCAL, value);
     ep_post(e, 0, d);
-    while (ep_read(e, SENDER(0, HEAD)) != e->posted[0]) {
-        if (ep_read(e, SENDER(0, WAIT)) == SREP_WAIT_RETRY) {
-            qtest_clock_step(e->vm->qts, 100 * SCALE_US);
-        }
-    }
-    g_assert_cmpuint(ep_descriptor(e, 0, e->posted[0] - 1).status, ==,
-                     SREP_DONE);
+    ep_expect(e, 0, DONE);
     return qtest_readl(e->vm->qts, EP_LOCAL);
 }
 

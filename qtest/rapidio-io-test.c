@@ -165,7 +165,7 @@ static void expect_refusal(Ep *e, SrioPacket request)
 
     assert_answer(e, request, ERROR);
     ep_expect_logical(e, SRIO_LOGICAL_ILLEGAL_DECODE);
-    assert_count(e, REFUSED, refused + 1);
+    assert_counted(e, REFUSED, refused + 1);
 }
 
 static void test_windows(void)

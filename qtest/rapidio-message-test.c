@@ -20,7 +20,7 @@ static void test_doorbells_in(void)
     assert_answer(e, p, ERROR);
     ep_give(e, DOORBELLS, 0, 0);
     assert_answer(e, p, RETRY);
-    assert_count(e, RETRIES_SENT, 1);
+    assert_counted(e, RETRIES_SENT, 1);
     g_assert_false(ep_take_irq(e, SREP_IRQ_RECEIVED(0)));
     ep_give(e, DOORBELLS, 1, 0);
     p.prio = 2;
@@ -52,7 +52,7 @@ static void test_retry(void)
         }
     }
     ep_expect(e, 0, RETRIED_OUT);
-    assert_count(e, RETRIES_RECEIVED, 11);
+    assert_counted(e, RETRIES_RECEIVED, 11);
     remote_expect_nothing(e);
 }
 
@@ -159,7 +159,7 @@ static void test_contexts_run_out(void)
     ep_expect_logical(e, 0);
     lab_step(1);
     ep_expect_logical(e, SRIO_LOGICAL_MESSAGE_TIMEOUT);
-    assert_count(e, INCOMPLETE, 1);
+    assert_counted(e, INCOMPLETE, 1);
     assert_answer(e, message_segment(1, 512, 2, 0), DONE);
     assert_answer(e, message_segment(1, 512, 2, 1), DONE);
     ep_take_seeded(e, MAILBOX, 512, 2);
@@ -316,7 +316,7 @@ static void test_port_writes(void)
     remote_send(e, p);
     remote_send(e, p);
     ep_take_seeded(e, SREP_QUEUE_PORT_WRITES, 16, 1);
-    assert_count(e, NO_BUFFER, 1);
+    assert_counted(e, NO_BUFFER, 1);
     remote_expect_nothing(e);
 }
 

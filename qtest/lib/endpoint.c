@@ -179,9 +179,17 @@ SrepSendDescriptor ep_descriptor(Ep *e, unsigned ring, uint32_t number)
     return d;
 }
 
+static bool is_finished(Ep *e, unsigned ring)
+{
+    if (ep_read(e, SENDER(ring, WAIT)) == SREP_WAIT_RETRY) {
+        qtest_clock_step(e->vm->qts, 100 * SCALE_US);
+    }
+    return ep_read(e, SENDER(ring, HEAD)) == e->posted[ring];
+}
+
 SrepSendDescriptor ep_await(Ep *e, unsigned ring)
 {
-    AWAIT_STILL(ep_read(e, SENDER(ring, HEAD)) == e->posted[ring]);
+    AWAIT_STILL(is_finished(e, ring));
     return ep_descriptor(e, ring, e->posted[ring] - 1);
 }
 

@@ -48,7 +48,7 @@ typedef struct Ep {
 #define ep_write(e, offset, value) card_write((e)->card, offset, value)
 #define assert_ep(e, offset, value) \
     g_assert_cmphex(ep_read(e, offset), ==, value)
-#define assert_count(e, which, value) \
+#define assert_counted(e, which, value) \
     g_assert_cmpuint(ep_read(e, SREP_COUNT(SREP_COUNT_##which)), ==, value)
 #define assert_wait(e, ring, reason) \
     assert_ep(e, SENDER(ring, WAIT), SREP_WAIT_##reason)
@@ -77,7 +77,7 @@ void ep_open_ring(Ep *e, unsigned ring, uint32_t flow);
 uint32_t ep_queue(Ep *e, unsigned ring, SrepSendDescriptor d);
 uint32_t ep_post(Ep *e, unsigned ring, SrepSendDescriptor d);
 SrepSendDescriptor ep_descriptor(Ep *e, unsigned ring, uint32_t number);
-/* Waits for all that was posted, and returns the last. */
+/* Waits for all that was posted, and returns the last. Only pauses pass. */
 SrepSendDescriptor ep_await(Ep *e, unsigned ring);
 #define ep_expect(e, ring, outcome) \
     g_assert_cmpuint(ep_await(e, ring).status, ==, SREP_##outcome)
