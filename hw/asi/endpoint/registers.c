@@ -2,27 +2,17 @@
 /* BAR 0: the registers, their names and their rules. */
 #include "qemu/osdep.h"
 #include "hw/backplane/asi/endpoint/internal.h"
+#include "hw/backplane/common/blocks.h"
 
 #define WINDOW_BITS \
     (ASI_ALLOW_LOAD | ASI_ALLOW_STORE | ASI_ALLOW_ONE_NODE | ASI_ALLOW_NODE)
 #define TARGET_BITS \
     (ASI_TARGET_NODE | ASI_TARGET_WINDOW | ASI_TARGET_CLASS | ASI_TARGET_ENABLE)
 
-/* What a write returns for a register that takes none. */
-static const char read_only[] = "";
-
-static uint32_t half_of(uint64_t address, uint32_t offset)
+static uint32_t read_control(void *device, unsigned unit, uint32_t offset)
 {
-    return extract64(address, offset & ASI_HIGH ? 32 : 0, 32);
-}
+    AsiEndpoint *s = device;
 
-static void set_half(uint64_t *address, uint32_t offset, uint32_t value)
-{
-    *address = deposit64(*address, offset & ASI_HIGH ? 32 : 0, 32, value);
-}
-
-static uint32_t read_control(AsiEndpoint *s, unsigned unit, uint32_t offset)
-{
     switch (offset) {
     case ASI_IRQ_STATUS:
         asi_poll(&s->component);
@@ -53,9 +43,11 @@ const char *asi_check_tunnels(uint32_t tunnels)
                                               : NULL;
 }
 
-static const char *write_control(AsiEndpoint *s, unsigned unit, uint32_t offset,
+static const char *write_control(void *device, unsigned unit, uint32_t offset,
                                  uint32_t value)
 {
+    AsiEndpoint *s = device;
+
     switch (offset) {
     case ASI_IRQ_STATUS:
         card_irq_acknowledge(&s->card, value);
@@ -81,7 +73,7 @@ static const char *write_control(AsiEndpoint *s, unsigned unit, uint32_t offset,
         s->resends = value;
         return NULL;
     default:
-        return read_only;
+        return register_read_only;
     }
 }
 
@@ -96,7 +88,7 @@ static uint32_t read_ring(AsiEndpoint *s, const AsiRing *ring, uint32_t offset)
         asi_poll(&s->component);
         return ring->head;
     default:
-        return half_of(ring->base, offset);
+        return register_half(ring->base, offset);
     }
 }
 
@@ -126,7 +118,7 @@ static const char *write_ring(AsiEndpoint *s, AsiRing *ring, uint32_t oldest,
     case ASI_RING_TAIL:
         return move_tail(ring, oldest, value);
     case ASI_RING_HEAD:
-        return read_only;
+        return register_read_only;
     default:
         if (ring->size) {
             return "it must not change while the ring runs";
@@ -134,32 +126,38 @@ static const char *write_ring(AsiEndpoint *s, AsiRing *ring, uint32_t oldest,
         if (offset == ASI_RING_BASE && value % sizeof(AsiSendDescriptor)) {
             return "it must be a multiple of 32";
         }
-        set_half(&ring->base, offset, value);
+        register_set_half(&ring->base, offset, value);
         return NULL;
     }
 }
 
-static uint32_t read_send_ring(AsiEndpoint *s, unsigned unit, uint32_t offset)
+static uint32_t read_send_ring(void *device, unsigned unit, uint32_t offset)
 {
+    AsiEndpoint *s = device;
+
     return read_ring(s, &s->classes[unit].ring, offset);
 }
 
-static const char *write_send_ring(AsiEndpoint *s, unsigned unit,
-                                   uint32_t offset, uint32_t value)
+static const char *write_send_ring(void *device, unsigned unit, uint32_t offset,
+                                   uint32_t value)
 {
+    AsiEndpoint *s = device;
     AsiClass *tc = &s->classes[unit];
 
     return write_ring(s, &tc->ring, tc->oldest, offset, value);
 }
 
-static uint32_t read_queue(AsiEndpoint *s, unsigned unit, uint32_t offset)
+static uint32_t read_queue(void *device, unsigned unit, uint32_t offset)
 {
+    AsiEndpoint *s = device;
+
     return read_ring(s, &s->queues[unit], offset);
 }
 
-static const char *write_queue(AsiEndpoint *s, unsigned unit, uint32_t offset,
+static const char *write_queue(void *device, unsigned unit, uint32_t offset,
                                uint32_t value)
 {
+    AsiEndpoint *s = device;
     AsiRing *ring = &s->queues[unit];
     const char *mistake = write_ring(s, ring, ring->head, offset, value);
 
@@ -169,18 +167,20 @@ static const char *write_queue(AsiEndpoint *s, unsigned unit, uint32_t offset,
     return mistake;
 }
 
-static uint32_t read_window(AsiEndpoint *s, unsigned unit, uint32_t offset)
+static uint32_t read_window(void *device, unsigned unit, uint32_t offset)
 {
+    AsiEndpoint *s = device;
     const AsiWindow *window = &s->windows[unit];
 
     return offset == ASI_WINDOW_ACCESS ? window->access
            : offset == ASI_WINDOW_SIZE ? window->size
-                                       : half_of(window->base, offset);
+                                       : register_half(window->base, offset);
 }
 
-static const char *write_window(AsiEndpoint *s, unsigned unit, uint32_t offset,
+static const char *write_window(void *device, unsigned unit, uint32_t offset,
                                 uint32_t value)
 {
+    AsiEndpoint *s = device;
     AsiWindow *window = &s->windows[unit];
     const uint32_t open = ASI_ALLOW_LOAD | ASI_ALLOW_STORE;
 
@@ -194,13 +194,14 @@ static const char *write_window(AsiEndpoint *s, unsigned unit, uint32_t offset,
     } else if (offset == ASI_WINDOW_SIZE) {
         window->size = value;
     } else {
-        set_half(&window->base, offset, value);
+        register_set_half(&window->base, offset, value);
     }
     return NULL;
 }
 
-static uint32_t read_aperture(AsiEndpoint *s, unsigned unit, uint32_t offset)
+static uint32_t read_aperture(void *device, unsigned unit, uint32_t offset)
 {
+    AsiEndpoint *s = device;
     const AsiAperture *aperture = &s->apertures[unit];
 
     return offset == ASI_APERTURE_TARGET   ? aperture->target
@@ -208,9 +209,10 @@ static uint32_t read_aperture(AsiEndpoint *s, unsigned unit, uint32_t offset)
                                            : aperture->status;
 }
 
-static const char *write_aperture(AsiEndpoint *s, unsigned unit,
-                                  uint32_t offset, uint32_t value)
+static const char *write_aperture(void *device, unsigned unit, uint32_t offset,
+                                  uint32_t value)
 {
+    AsiEndpoint *s = device;
     AsiAperture *aperture = &s->apertures[unit];
 
     if (offset == ASI_APERTURE_TARGET) {
@@ -222,9 +224,6 @@ static const char *write_aperture(AsiEndpoint *s, unsigned unit,
     }
     return NULL;
 }
-
-#define AT(offset)  [(offset) / ASI_WORD]
-#define BLOCK_WORDS (ASI_COUNT(ASI_COUNTS) / ASI_WORD)
 
 static const char *const control_names[BLOCK_WORDS] = {
     AT(ASI_IRQ_STATUS) = "IRQ_STATUS",
@@ -259,23 +258,10 @@ static const char *const aperture_names[BLOCK_WORDS] = {
     AT(ASI_APERTURE_STATUS) = "STATUS",
 };
 
-/* Like units in a row. Only a register that has a name is read or written. */
-typedef struct Block {
-    const char *name;
-    uint32_t base;
-    uint32_t stride;
-    unsigned units;
-    const char *const *names;
-    uint32_t (*read)(AsiEndpoint *s, unsigned unit, uint32_t offset);
-    /* Returns the rule that the write breaks, if any. */
-    const char *(*write)(AsiEndpoint *s, unsigned unit, uint32_t offset,
-                         uint32_t value);
-} Block;
-
 #define UNITS(name, count) \
 #name, ASI_##name(0), ASI_##name(1) - ASI_##name(0), count
 
-static const Block blocks[] = {
+static const RegisterBlock blocks[] = {
     { NULL, 0, ASI_COUNT(ASI_COUNTS), 1, control_names, read_control,
       write_control },
     { UNITS(SEND_RING, ASI_CLASSES), ring_names, read_send_ring,
@@ -284,42 +270,13 @@ static const Block blocks[] = {
     { UNITS(WINDOW, ASI_WINDOWS), window_names, read_window, write_window },
     { UNITS(APERTURE, ASI_APERTURES), aperture_names, read_aperture,
       write_aperture },
+    {},
 };
-
-typedef struct Place {
-    const Block *block;
-    const char *name; /* null where there is no register */
-    unsigned unit;
-    uint32_t offset;
-} Place;
-
-static Place find(uint32_t offset)
-{
-    for (const Block *b = blocks; b < blocks + ARRAY_SIZE(blocks); b++) {
-        unsigned unit = (offset - b->base) / b->stride;
-        uint32_t within = (offset - b->base) % b->stride;
-
-        if (unit < b->units) {
-            return (Place){ b, b->names[within / ASI_WORD], unit, within };
-        }
-    }
-    return (Place){};
-}
 
 static RegisterName name_of(DeviceState *dev, hwaddr offset)
 {
-    Place place = find(offset);
-
-    if (offset >= ASI_LOCAL_SPACE) {
-        return asi_config_name(offset - ASI_LOCAL_SPACE);
-    }
-    if (!place.name) {
-        return register_name("0x%03" HWADDR_PRIx, offset);
-    }
-    if (!place.block->name) {
-        return register_name("%s", place.name);
-    }
-    return register_name("%s%u.%s", place.block->name, place.unit, place.name);
+    return offset >= ASI_LOCAL_SPACE ? asi_config_name(offset - ASI_LOCAL_SPACE)
+                                     : register_name_in(blocks, offset);
 }
 
 void asi_blame(AsiEndpoint *s, uint32_t offset, const char *rule, ...)
@@ -346,7 +303,7 @@ void asi_blame_memory(AsiEndpoint *s, uint32_t offset, const char *what,
 static uint64_t read_register(void *opaque, hwaddr offset, unsigned size)
 {
     AsiEndpoint *s = opaque;
-    Place place = find(offset);
+    RegisterPlace place = register_find(blocks, offset);
     uint32_t value = 0;
 
     if (!register_is_32_bits(DEVICE(s), name_of, offset, size)) {
@@ -372,7 +329,7 @@ static const char *write_local_space(AsiEndpoint *s, uint32_t offset,
     case ASI_CONFIG_BAD_VALUE:
         return "the value is out of its range";
     default:
-        return read_only;
+        return register_read_only;
     }
 }
 
@@ -380,8 +337,8 @@ static void write_register(void *opaque, hwaddr offset, uint64_t value,
                            unsigned size)
 {
     AsiEndpoint *s = opaque;
-    Place place = find(offset);
-    const char *mistake = read_only;
+    RegisterPlace place = register_find(blocks, offset);
+    const char *mistake = register_read_only;
 
     if (!register_is_32_bits(DEVICE(s), name_of, offset, size)) {
         return;
@@ -392,7 +349,7 @@ static void write_register(void *opaque, hwaddr offset, uint64_t value,
     } else if (offset >= ASI_LOCAL_SPACE) {
         mistake = write_local_space(s, offset - ASI_LOCAL_SPACE, value);
     }
-    if (mistake == read_only) {
+    if (mistake == register_read_only) {
         register_refuse_write(DEVICE(s), name_of, offset);
     } else if (mistake) {
         asi_blame(s, offset, "%s; 0x%" PRIx64 " is ignored", mistake, value);
