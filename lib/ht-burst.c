@@ -48,6 +48,15 @@ static size_t stream_offset(const HtBurst *burst, size_t window, size_t time)
            burst->lanes;
 }
 
+size_t ht_burst_offset(const HtBurst *burst, size_t byte)
+{
+    size_t time = byte / burst->lanes;
+
+    return stream_offset(burst, time / HT_WINDOW_TIMES,
+                         time % HT_WINDOW_TIMES) +
+           byte % burst->lanes;
+}
+
 static size_t crc_offset(const HtBurst *burst, size_t window)
 {
     return stream_offset(burst, window + 1, HT_CRC_LAG - 1) + burst->lanes;

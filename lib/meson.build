@@ -2,6 +2,7 @@
 backplane_lib_sources = files(
   'asi-names.c',
   'asi-route.c',
+  'capture.c',
   'ht-burst.c',
   'ht-width.c',
   'rapidio-8b10b.c',
@@ -9,4 +10,8 @@ backplane_lib_sources = files(
   'rapidio-logical.c',
   'rapidio-packet.c',
   'rapidio-symbol.c',
+  'split-asi.c',
+  'split-mlink.c',
+  'split-rapidio.c',
+  'split-types.c',
 )

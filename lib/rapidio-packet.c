@@ -38,8 +38,11 @@ static inline void field(Walk *w, const char *name, uint32_t *member,
         }
         w->pending -= width;
         *member = (uint32_t)(w->bits >> w->pending & mask) << shift;
-    } else if (name && width) {
-        w->visit(w->opaque, name, *member);
+    } else {
+        if (name && width) {
+            w->visit(w->opaque, name, *member, w->pending, width);
+        }
+        w->pending += width;
     }
 }
 

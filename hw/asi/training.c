@@ -193,6 +193,7 @@ static void run_timers(void *opaque)
 
 const PortClient asi_wire_client = {
     .fabric = ASI_FABRIC,
+    .splitter = &asi_splitter,
     .carrier = on_carrier,
     .receive = on_receive,
     .writable = attend,

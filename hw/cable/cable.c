@@ -50,9 +50,17 @@ static const LiveProperty counters[] = {
     { "rx-bytes", offsetof(Cable, counters.rx_bytes),
       "payload bytes received" },
     { "lost-frames", offsetof(Cable, counters.lost_frames),
-      "frames that 'loss' destroyed" },
+      "frames that a fault destroyed" },
     { "flipped-bits", offsetof(Cable, counters.flipped_bits),
-      "bits that 'bit-error-rate' flipped" },
+      "bits that a fault flipped" },
+    { "corrupted-packets", offsetof(Cable, aim.corrupted),
+      "packets that 'aim' corrupted" },
+    { "dropped-packets", offsetof(Cable, aim.dropped),
+      "packets that 'aim' dropped" },
+    { "captured-packets", offsetof(Cable, capture.captured),
+      "packets that went into a capture" },
+    { "capture-drops", offsetof(Cable, capture.dropped),
+      "packets left out of a capture whose reader was slow" },
     { "connections", offsetof(Cable, counters.connections), "peers accepted" },
     { "refusals", offsetof(Cable, counters.refusals),
       "peers dropped for a bad greeting or frame" },
@@ -215,6 +223,8 @@ static const VMStateDescription vmstate_cable = {
     .minimum_version_id = 1,
     .post_load = cable_post_load,
     .fields = cable_fields,
+    .subsections =
+        (const VMStateDescription *const[]){ &vmstate_cable_aim, NULL },
 };
 
 /* A cable is outside the machine: a reboot does not touch it. */
@@ -222,7 +232,12 @@ static void cable_realize(DeviceState *dev, Error **errp)
 {
     Cable *cable = CABLE(dev);
 
+    if (cable->capture.first_path &&
+        !cable_capture_start(cable, cable->capture.first_path, errp)) {
+        return;
+    }
     if (!cable_transport_realize(cable, errp)) {
+        cable_capture_stop(cable);
         return;
     }
     cable->port.ops = &cable_port_ops;
@@ -266,6 +281,15 @@ static void cable_class_init(ObjectClass *klass, void *data)
                               NULL, NULL, NULL);
     object_class_property_add_bool(klass, "up", get_up, NULL);
     object_class_property_add_str(klass, "error", get_error, NULL);
+    object_class_property_add_str(klass, "aim", cable_get_aim, cable_set_aim);
+    object_class_property_set_description(
+        klass, "aim",
+        "a fault for chosen packets, such as drop,type=reply,nth=3");
+    object_class_property_add_str(klass, "capture", cable_get_capture,
+                                  cable_set_capture);
+    object_class_property_set_description(
+        klass, "capture",
+        "file or FIFO that gets what this end sends, as pcapng");
 }
 
 static InterfaceInfo cable_interfaces[] = { { TYPE_PORT_PROVIDER }, {} };

@@ -4,15 +4,10 @@
 #define HW_BACKPLANE_CABLE_H
 
 #include "hw/backplane/cable/port.h"
+#include "hw/backplane/common/trigger.h"
 
 #define TYPE_CABLE "cable"
 OBJECT_DECLARE_SIMPLE_TYPE(Cable, CABLE)
-
-/* A chance from 0 to 1. */
-typedef union Chance {
-    double value;
-    uint64_t bits; /* for saved state */
-} Chance;
 
 static inline bool cable_is_chance(double value)
 {

@@ -54,6 +54,26 @@ typedef struct CableLine {
     QEMUTimer *timer;
 } CableLine;
 
+/* A fault that waits for its packets. */
+typedef struct CableAim {
+    Trigger trigger;
+    bool drops; /* or else corrupts */
+    uint8_t type;
+    uint64_t corrupted;
+    uint64_t dropped;
+} CableAim;
+
+typedef struct CaptureFile CaptureFile;
+
+/* A capture belongs to the host, so none of this is saved. */
+typedef struct CableCapture {
+    bool on;
+    CaptureFile *file; /* outlasts the capture, until all is written */
+    char *first_path;  /* from the command line */
+    uint64_t captured;
+    uint64_t dropped;
+} CableCapture;
+
 typedef struct CableCounters {
     uint64_t tx_frames;
     uint64_t tx_bytes;
@@ -71,6 +91,8 @@ struct Cable {
     Port port;
     CableTransport transport;
     CableLine line;
+    CableAim aim;
+    CableCapture capture;
     CableCounters counters;
     bool cut;
     bool checksums;
@@ -112,12 +134,31 @@ uint64_t cable_line_rate(const Cable *cable);
 void cable_line_retime(Cable *cable);
 void cable_line_clear(Cable *cable);
 
+/* aim.c */
+extern const VMStateDescription vmstate_cable_aim;
+/* Passes FRAME to cable_send(), in pieces if it loses a packet. */
+void cable_aim_send(Cable *cable, const PortFrame *frame);
+void cable_set_aim(Object *obj, const char *text, Error **errp);
+char *cable_get_aim(Object *obj, Error **errp);
+
+/* capture.c */
+bool cable_capture_start(Cable *cable, const char *path, Error **errp);
+void cable_capture_stop(Cable *cable);
+/* Only while the capture is on. */
+void cable_capture_frame(Cable *cable, const PortFrame *frame);
+void cable_capture_carrier(Cable *cable, bool up);
+void cable_set_capture(Object *obj, const char *path, Error **errp);
+char *cable_get_capture(Object *obj, Error **errp);
+
 /* wait.c */
 void cable_wait_register(Cable *cable);
 
 /* protocol.c */
 extern const PortOps cable_port_ops;
 void cable_protocol_realize(Cable *cable);
+WireShape cable_shape(const Cable *cable);
+/* A lost frame still has its payload here, for the capture. */
+void cable_send(Cable *cable, const PortFrame *frame);
 void cable_connected(Cable *cable);
 void cable_disconnected(Cable *cable);
 void cable_receive(Cable *cable);

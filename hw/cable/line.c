@@ -21,12 +21,6 @@ struct HeldFrame {
     uint8_t data[];
 };
 
-/* Uniform in (0, 1]. */
-static double random_fraction(uint64_t *random)
-{
-    return ldexp((bp_random(random) >> 11) + 1, -53);
-}
-
 /* Draws the gaps between errors, so a clean stretch costs nothing. */
 uint64_t cable_flip_bits(Chance rate, uint64_t *random, uint8_t *data,
                          size_t length)
@@ -56,7 +50,6 @@ static void damage(Cable *cable, HeldFrame *held)
     if (line->loss.value &&
         random_fraction(&line->random) <= line->loss.value) {
         frame->flags |= CABLE_FLAG_LOST;
-        frame->length = 0;
         cable->counters.lost_frames++;
     } else if (line->bit_error_rate.value) {
         cable->counters.flipped_bits += cable_flip_bits(
@@ -147,10 +140,11 @@ void cable_line_send(Cable *cable, const PortFrame *frame)
     int64_t now = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
     int64_t due = arrival_time(cable, frame, now);
     bool faulty = (line->loss.value || line->bit_error_rate.value) &&
-                  !(frame->flags & CABLE_FLAG_SIGNAL);
+                  !(frame->flags & (CABLE_FLAG_SIGNAL | CABLE_FLAG_LOST));
     HeldFrame *held;
 
-    if (due == now && !faulty && !line->held_bytes) {
+    if (due == now && !faulty && !line->held_bytes &&
+        !(frame->flags & CABLE_FLAG_LOST) && !cable->capture.on) {
         cable_write_frame(cable, CABLE_FRAME_DATA, frame, now);
         return;
     }
@@ -166,6 +160,12 @@ void cable_line_send(Cable *cable, const PortFrame *frame)
     }
     if (faulty) {
         damage(cable, held);
+    }
+    if (cable->capture.on) {
+        cable_capture_frame(cable, &held->frame);
+    }
+    if (held->frame.flags & CABLE_FLAG_LOST) {
+        held->frame.length = 0;
     }
     QSIMPLEQ_INSERT_TAIL(&line->held, held, next);
     line->held_bytes += held->size;

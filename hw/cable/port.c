@@ -10,7 +10,7 @@ Port *port_attach(Object *provider, const PortClient *client, void *opaque,
 {
     Port *port = PORT_PROVIDER_GET_CLASS(provider)->get_port(provider);
 
-    if (port->client) {
+    if (port->client || port->unplugged) {
         error_setg(errp, "'%s' is already in use",
                    device_label(DEVICE(provider)));
         return NULL;
@@ -23,10 +23,32 @@ Port *port_attach(Object *provider, const PortClient *client, void *opaque,
 
 void port_detach(Port *port)
 {
+    bool was_attached = port->client;
+
     port->client = NULL;
+    port->unplugged = NULL;
     port->opaque = NULL;
     port->line_rate = 0;
+    if (was_attached) {
+        port->ops->attached(port);
+    }
+}
+
+void port_set_unplugged(Object *provider, bool unplugged)
+{
+    Port *port = PORT_PROVIDER_GET_CLASS(provider)->get_port(provider);
+    const PortClient *client = port->client ?: port->unplugged;
+    bool was_up = port->up;
+
+    if (!client || unplugged == !port->client) {
+        return;
+    }
+    port->client = unplugged ? NULL : client;
+    port->unplugged = unplugged ? client : NULL;
     port->ops->attached(port);
+    if (was_up && !port->up) {
+        client->carrier(port->opaque, false);
+    }
 }
 
 void port_set_carrier(Port *port, bool up)

@@ -10,22 +10,13 @@
 #ifndef HW_BACKPLANE_PORT_H
 #define HW_BACKPLANE_PORT_H
 
-#include "backplane/cable-wire.h"
+#include "backplane/split.h"
 #include "qom/object.h"
 
 /* Types from here up are left to a link layer. */
 #define PORT_LINK_LAYER_TYPES 0x80
 
 typedef struct Port Port;
-
-typedef struct PortFrame {
-    uint8_t type;
-    uint8_t flags; /* CABLE_FLAG_* */
-    uint32_t tag;
-    uint32_t content; /* see CableHeader */
-    uint32_t length;
-    const void *data; /* valid only during the call */
-} PortFrame;
 
 typedef struct PortClient {
     const char *fabric;
@@ -35,6 +26,9 @@ typedef struct PortClient {
     void (*writable)(void *opaque);
     /* Optional: port_wait() holds up the main loop, so run what is due. */
     void (*run_timers)(void *opaque);
+    /* On a cable: finds the packets in its frames, told by SHAPE if it must. */
+    const Splitter *splitter;
+    void (*shape)(void *opaque, WireShape *shape);
 } PortClient;
 
 typedef struct PortOps {
@@ -49,6 +43,7 @@ typedef struct PortOps {
 struct Port {
     const PortOps *ops;
     const PortClient *client;
+    const PortClient *unplugged; /* the client, while it is away */
     void *opaque;
     bool up;
     /* Set by the client: its wire's rate in bit/s, for pacing. 0 is none. */
@@ -76,6 +71,8 @@ struct PortProviderClass {
 Port *port_attach(Object *provider, const PortClient *client, void *opaque,
                   Error **errp);
 void port_detach(Port *port);
+/* As if the client had gone or come back, but the port stays its own. */
+void port_set_unplugged(Object *provider, bool unplugged);
 
 static inline bool port_can_send(Port *port)
 {

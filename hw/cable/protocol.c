@@ -65,6 +65,9 @@ static void set_carrier(Cable *cable, bool up)
 {
     if (up != cable->port.up) {
         trace_cable_carrier(label(cable), up);
+        if (cable->capture.on) {
+            cable_capture_carrier(cable, up);
+        }
         cable_line_clear(cable);
         port_set_carrier(&cable->port, up);
     }
@@ -349,9 +352,30 @@ static bool cable_port_can_send(Port *port)
 static bool cable_port_wants_checksums(Port *port)
 {
     Cable *cable = cable_of(port);
+    bool watched = cable->capture.on || trigger_is_armed(&cable->aim.trigger);
 
     return cable->checksums || cable->line.bit_error_rate.value ||
-           (cable->peer_features & CABLE_FEATURE_CHECKSUMS);
+           (cable->peer_features & CABLE_FEATURE_CHECKSUMS) ||
+           (watched && port->client && !port->client->splitter->always_checked);
+}
+
+WireShape cable_shape(const Cable *cable)
+{
+    WireShape shape = {};
+
+    if (cable->port.client->shape) {
+        cable->port.client->shape(cable->port.opaque, &shape);
+    }
+    return shape;
+}
+
+void cable_send(Cable *cable, const PortFrame *frame)
+{
+    trace_cable_send(label(cable), frame->type, frame->tag, frame->length,
+                     frame->flags);
+    cable->counters.tx_frames++;
+    cable->counters.tx_bytes += frame->length;
+    cable_line_send(cable, frame);
 }
 
 static void cable_port_send(Port *port, const PortFrame *frame)
@@ -360,11 +384,11 @@ static void cable_port_send(Port *port, const PortFrame *frame)
 
     assert(port->up && frame->length <= CABLE_MAX_PAYLOAD &&
            frame->content <= CABLE_MAX_CONTENT);
-    trace_cable_send(label(cable), frame->type, frame->tag, frame->length,
-                     frame->flags);
-    cable->counters.tx_frames++;
-    cable->counters.tx_bytes += frame->length;
-    cable_line_send(cable, frame);
+    if (unlikely(trigger_is_armed(&cable->aim.trigger))) {
+        cable_aim_send(cable, frame);
+    } else {
+        cable_send(cable, frame);
+    }
 }
 
 static void cable_port_poll(Port *port)

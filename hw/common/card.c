@@ -25,7 +25,8 @@ static void card_send_messages(void *opaque)
 
     card->unsignalled = 0;
     for (unsigned vector = 0; vector < card->vectors; vector++) {
-        if (msix_enabled(card->pci) && (causes & card->vector_causes[vector])) {
+        if (msix_enabled(card->pci) && (causes & card->vector_causes[vector]) &&
+            !device_loses_message(&card->faults, vector)) {
             msix_notify(card->pci, vector);
         }
     }
@@ -38,7 +39,7 @@ static void card_irq_update(Card *card)
     bool messages = msix_enabled(card->pci);
 
     card->asserted = asserted;
-    pci_set_irq(card->pci, asserted && !messages);
+    device_set_intx(&card->faults, asserted && !messages);
     if (messages && risen) {
         card->unsignalled |= risen;
         qemu_bh_schedule(card->message_bh);
@@ -92,7 +93,8 @@ static bool card_dma(PCIDevice *pci, uint64_t address, void *data, size_t size,
     if (!size) {
         return true;
     }
-    return size - 1 <= UINT64_MAX - address &&
+    return !device_fails_dma(pci, direction) &&
+           size - 1 <= UINT64_MAX - address &&
            pci_dma_rw(pci, address, data, size, direction, ram_only) ==
                MEMTX_OK;
 }
@@ -112,6 +114,7 @@ bool card_dma_write(PCIDevice *pci, uint64_t address, const void *data,
 void card_init(Card *card, PCIDevice *pci)
 {
     card->pci = pci;
+    device_faults_init(&card->faults, pci);
     pci->cap_present |= QEMU_PCI_CAP_EXPRESS;
 }
 
@@ -153,6 +156,7 @@ bool card_realize(Card *card, const uint32_t *vector_causes, unsigned vectors,
 
 void card_unrealize(Card *card)
 {
+    device_faults_unrealize(&card->faults);
     qemu_bh_delete(card->message_bh);
     if (pci_is_express(card->pci)) {
         pcie_cap_exit(card->pci);
@@ -179,6 +183,22 @@ static int card_post_load(void *opaque, int version)
     return 0;
 }
 
+static bool card_faults_needed(void *opaque)
+{
+    return device_faults_are_in_use(&((Card *)opaque)->faults);
+}
+
+static const VMStateDescription vmstate_card_faults = {
+    .name = "backplane-card/faults",
+    .needed = card_faults_needed,
+    .fields =
+        (const VMStateField[]){
+            VMSTATE_STRUCT(faults, Card, 0, vmstate_device_faults,
+                           DeviceFaults),
+            VMSTATE_END_OF_LIST(),
+        },
+};
+
 const VMStateDescription vmstate_card = {
     .name = "backplane-card",
     .version_id = 1,
@@ -193,4 +213,6 @@ const VMStateDescription vmstate_card = {
             VMSTATE_UINT32(unsignalled, Card),
             VMSTATE_END_OF_LIST(),
         },
+    .subsections =
+        (const VMStateDescription *const[]){ &vmstate_card_faults, NULL },
 };

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What our PCI devices share: ids that can be set, an Express capability on an
- * Express bus, interrupts by MSI-X or INTx, and DMA that stays in RAM.
+ * Express bus, interrupts by MSI-X or INTx, DMA that stays in RAM, and faults.
  */
 #ifndef HW_BACKPLANE_CARD_H
 #define HW_BACKPLANE_CARD_H
 
 #include "backplane/pci-ids.h"
+#include "hw/backplane/common/faults.h"
 #include "hw/pci/msix.h"
 #include "hw/pci/pci_device.h"
 #include "hw/qdev-properties.h"
@@ -22,6 +23,7 @@ typedef struct Card {
     const uint32_t *vector_causes;
     unsigned vectors;
     QEMUBH *message_bh;
+    DeviceFaults faults;
 
     /* Interrupt causes, a bit each. */
     uint32_t levels;
@@ -70,7 +72,10 @@ static inline uint32_t card_irq_status(const Card *card)
     return card->levels | card->events;
 }
 
-/* These fail for anything but RAM, and while bus mastering is off. */
+/*
+ * These fail for anything but RAM, while bus mastering is off, and by a fault:
+ * see device_dma_was_failed() before blaming the driver.
+ */
 bool card_dma_read(PCIDevice *pci, uint64_t address, void *data, size_t size);
 bool card_dma_write(PCIDevice *pci, uint64_t address, const void *data,
                     size_t size);

@@ -226,8 +226,19 @@ static void on_writable(void *opaque)
     port_wake(&end->port);
 }
 
+static void tell_shape(void *opaque, WireShape *shape)
+{
+    const HtEnd *end = opaque;
+
+    shape->ht_lanes = ht_lanes(end->ours.width);
+    shape->from_network = end->ours.identity;
+    shape->to_network = end->theirs.identity;
+}
+
 const PortClient ht_wire_client = {
     .fabric = HT_FABRIC,
+    .splitter = &ht_splitter,
+    .shape = tell_shape,
     .carrier = on_carrier,
     .receive = on_receive,
     .writable = on_writable,

@@ -144,6 +144,7 @@ static void on_writable(void *opaque)
 
 const PortClient mlink_port_client = {
     .fabric = MLINK_FABRIC,
+    .splitter = &mlink_splitter,
     .carrier = on_carrier,
     .receive = on_receive,
     .writable = on_writable,

@@ -123,7 +123,9 @@ void mlink_processor_error(Mlink *s, unsigned unit,
     va_start(args, rule);
     text = g_strdup_vprintf(rule, args);
     va_end(args);
-    guest_error(DEVICE(s), name_at(DEVICE(s), offset).text, "%s", text);
+    if (cause != MLINK_PERROR_DMA || !device_dma_was_failed(&s->parent_obj)) {
+        guest_error(DEVICE(s), name_at(DEVICE(s), offset).text, "%s", text);
+    }
     pmon_count(&s->pmon, PMON_EVENT_ERRORS, PMON_MLINK_ERROR_PROCESSOR, 1);
 
     abort_unit(s, unit);

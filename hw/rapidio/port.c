@@ -155,8 +155,15 @@ static void on_writable(void *opaque)
     srio_device_run(port->dev);
 }
 
+static void tell_shape(void *opaque, WireShape *shape)
+{
+    shape->rapidio = ((const SrioPort *)opaque)->line;
+}
+
 const PortClient srio_wire_client = {
     .fabric = SRIO_FABRIC,
+    .splitter = &srio_splitter,
+    .shape = tell_shape,
     .carrier = on_carrier,
     .receive = on_receive,
     .writable = on_writable,

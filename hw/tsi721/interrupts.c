@@ -107,7 +107,7 @@ void tsi721_update_irq(Tsi721 *s)
     line = !msix_enabled(pci) && device_causes(s) & s->e.device_enable;
     s->e.msi_owed = line && msi_enabled(pci) && (s->e.msi_owed || !s->e.line);
     s->e.line = line;
-    pci_set_irq(pci, line && !msi_enabled(pci));
+    device_set_intx(&s->faults, line && !msi_enabled(pci));
 }
 
 bool tsi721_owes_messages(Tsi721 *s)
@@ -148,6 +148,13 @@ static unsigned sorted_vector(unsigned vector)
     return sorted;
 }
 
+static void send_vector(Tsi721 *s, unsigned vector)
+{
+    if (!device_loses_message(&s->faults, vector)) {
+        msix_notify(&s->parent_obj, vector);
+    }
+}
+
 void tsi721_send_messages(void *opaque)
 {
     Tsi721 *s = opaque;
@@ -159,12 +166,13 @@ void tsi721_send_messages(void *opaque)
     for (unsigned vector = 0; vector < TSI721_VECTORS; vector++) {
         if (s->e.vectors_owed[vector / 64] & BP_BIT64(vector % 64) &&
             msix_enabled(pci)) {
-            msix_notify(pci,
+            send_vector(s,
                         s->e.vectors_sorted ? sorted_vector(vector) : vector);
         }
     }
     memset(s->e.vectors_owed, 0, sizeof(s->e.vectors_owed));
-    if (s->e.msi_owed && msi_enabled(pci)) {
+    if (s->e.msi_owed && msi_enabled(pci) &&
+        !device_loses_message(&s->faults, 0)) {
         s->e.announced |= device_causes(s);
         msi_notify(pci, 0);
     }

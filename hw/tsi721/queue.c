@@ -18,6 +18,9 @@ bool tsi721_write_memory(Tsi721 *s, uint64_t address, const void *data,
 void tsi721_blame_memory(Tsi721 *s, const char *name, const char *what,
                          uint64_t address)
 {
+    if (device_dma_was_failed(&s->parent_obj)) {
+        return;
+    }
     guest_error(DEVICE(s), name,
                 "%s at 0x%" PRIx64 " is not RAM that the device may reach",
                 what, address);

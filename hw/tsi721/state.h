@@ -5,6 +5,7 @@
 
 #include "qemu/timer.h"
 #include "backplane/tsi721.h"
+#include "hw/backplane/common/faults.h"
 #include "hw/backplane/rapidio/device.h"
 #include "hw/pci/pci_device.h"
 
@@ -210,6 +211,7 @@ struct Tsi721 {
 
     SrioDevice srio;
     PmonUnit pmon;
+    DeviceFaults faults;
     bool msix, msi, vector_quirk, self_boot;
 
     MemoryRegion register_bar, doorbell_bar;

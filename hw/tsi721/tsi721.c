@@ -212,6 +212,7 @@ static void tsi721_exit(PCIDevice *pci)
 {
     Tsi721 *s = TSI721(pci);
 
+    device_faults_unrealize(&s->faults);
     srio_device_unrealize(&s->srio);
     release(s);
     msix_unuse_all_vectors(pci);
@@ -232,6 +233,11 @@ static const Property tsi721_properties[] = {
     DEFINE_SRIO_PROPERTIES(Tsi721, srio, DEFAULT_MBAUD),
     DEFINE_PMON_UNIT_PROPERTIES(Tsi721, pmon),
 };
+
+static void tsi721_init(Object *obj)
+{
+    device_faults_init(&TSI721(obj)->faults, PCI_DEVICE(obj));
+}
 
 static void tsi721_class_init(ObjectClass *klass, void *data)
 {
@@ -259,6 +265,7 @@ static const TypeInfo tsi721_types[] = {
         .name = TYPE_TSI721,
         .parent = TYPE_PCI_DEVICE,
         .instance_size = sizeof(Tsi721),
+        .instance_init = tsi721_init,
         .class_init = tsi721_class_init,
         .interfaces = (InterfaceInfo[]){ { INTERFACE_PCIE_DEVICE }, {} },
     },

@@ -242,10 +242,27 @@ static const VMStateField tsi721_fields[] = {
     VMSTATE_END_OF_LIST(),
 };
 
+static bool faults_needed(void *opaque)
+{
+    return device_faults_are_in_use(&((Tsi721 *)opaque)->faults);
+}
+
+static const VMStateDescription vmstate_faults = {
+    .name = TYPE_TSI721 "/faults",
+    .needed = faults_needed,
+    .fields =
+        (const VMStateField[]){
+            VMSTATE_STRUCT(faults, Tsi721, 0, vmstate_device_faults,
+                           DeviceFaults),
+            VMSTATE_END_OF_LIST(),
+        },
+};
+
 const VMStateDescription vmstate_tsi721 = {
     .name = TYPE_TSI721,
     .version_id = 1,
     .minimum_version_id = 1,
     .post_load = tsi721_post_load,
     .fields = tsi721_fields,
+    .subsections = (const VMStateDescription *const[]){ &vmstate_faults, NULL },
 };

@@ -48,6 +48,16 @@ typedef struct CableHeader {
     uint64_t time;    /* the sender's virtual clock, in ns */
 } CableHeader;
 
+/* The same frame as a port and its client hand it to each other. */
+typedef struct PortFrame {
+    uint8_t type;
+    uint8_t flags; /* CABLE_FLAG_* */
+    uint32_t tag;
+    uint32_t content; /* see CableHeader */
+    uint32_t length;
+    const void *data; /* valid only during the call */
+} PortFrame;
+
 /*
  * The cable is up while both ends are lit and each has echoed the other's
  * generation. So a cut, however short, is seen at both ends, and no frame from

@@ -87,6 +87,8 @@ static inline unsigned int ht_lanes(unsigned int width_code)
 
 size_t ht_burst_windows(const HtBurst *burst);
 size_t ht_burst_length(const HtBurst *burst);
+/* Where that byte of the content is in the stream. */
+size_t ht_burst_offset(const HtBurst *burst, size_t byte);
 void ht_burst_encode(const HtBurst *burst, const uint8_t *content,
                      bool spoil_crcs, uint8_t *stream);
 

@@ -163,9 +163,16 @@ uint16_t srio_frame_crc(const uint8_t *frame, size_t size);
 size_t srio_header_size(const SrioPacket *packet, unsigned int address_bits);
 
 /* Calls VISIT for each field of the packet's header, in wire order. */
-typedef void SrioFieldVisitor(void *opaque, const char *name, uint32_t value);
+typedef void SrioFieldVisitor(void *opaque, const char *name, uint32_t value,
+                              unsigned int first_bit, unsigned int width);
 void srio_visit_fields(const SrioPacket *packet, unsigned int address_bits,
                        SrioFieldVisitor *visit, void *opaque);
+
+/* A message of one segment has more of its mailbox in place of msgseg. */
+static inline unsigned int srio_mailbox(const SrioPacket *message)
+{
+    return message->mbox + (message->msglen ? 0 : message->msgseg << 2);
+}
 
 /* What a switch needs, straight from a frame of at least SRIO_MIN_FRAME. */
 

@@ -13,11 +13,24 @@ typedef struct Payload {
     size_t size;
 } Payload;
 
+static void place(const Payload *p, unsigned word, size_t span)
+{
+    report_place(p->report, ASI_HEADER_SIZE + ASI_WORD * word, span);
+}
+
+static void code(const Payload *p, const char *key, unsigned word,
+                 unsigned value, const char *name)
+{
+    place(p, word, ASI_WORD);
+    report_code(p->report, key, value, name);
+}
+
 static guint32 field(const Payload *p, const char *key, unsigned word,
                      guint32 mask)
 {
     guint32 value = BP_GET(mask, asi_word(p->bytes, word));
 
+    place(p, word, ASI_WORD);
     report_number(p->report, key, value, NULL);
     return value;
 }
@@ -29,6 +42,7 @@ static guint32 whole(const Payload *p, const char *key, unsigned word)
 
 static void show_eui(const Payload *p, unsigned word)
 {
+    place(p, word, 2 * ASI_WORD);
     report_bytes(p->report, "eui", p->bytes + ASI_WORD * word, 2 * ASI_WORD);
 }
 
@@ -46,7 +60,7 @@ static void describe_claim(Payload *p)
     bool secondary = asi_word(p->bytes, ASI_CLAIM_RANK) & ASI_RANK_ROLE;
     const char *role = secondary ? "secondary" : "primary";
 
-    report_code(p->report, "role", secondary, role);
+    code(p, "role", ASI_CLAIM_RANK, secondary, role);
     field(p, "rank", ASI_CLAIM_RANK, ASI_RANK_VALUE);
     SAY(p->report, "claim to be %s in epoch %u", role,
         whole(p, "epoch", ASI_CLAIM_EPOCH));
@@ -88,7 +102,7 @@ static void describe_config(Payload *p)
         write ? "write" : "read", count, count == 1 ? "" : "s",
         whole(p, "offset", ASI_CONFIG_OFFSET));
     if (completes) {
-        report_code(p->report, "status", status, outcome);
+        code(p, "status", word, status, outcome);
         field(p, "port", word, ASI_CONFIG_PORT);
         SAY(p->report, ": %s", outcome);
     }
@@ -97,13 +111,14 @@ static void describe_config(Payload *p)
 
 static void describe_event(Payload *p)
 {
-    unsigned code = BP_GET(ASI_EVENT_CODE, asi_word(p->bytes, ASI_EVENT_WHAT));
-    const char *name = asi_event_name(code) ?: "reserved";
+    unsigned event = BP_GET(ASI_EVENT_CODE, asi_word(p->bytes, ASI_EVENT_WHAT));
+    const char *name = asi_event_name(event) ?: "reserved";
 
-    report_code(p->report, "event", code, name);
+    code(p, "event", ASI_EVENT_WHAT, event, name);
     SAY(p->report, "event at port %u: %s",
         field(p, "port", ASI_EVENT_WHAT, ASI_EVENT_PORT), name);
     show_eui(p, ASI_EVENT_EUI);
+    place(p, ASI_EVENT_DETAIL, 2 * ASI_WORD);
     report_bytes(p->report, "detail", p->bytes + ASI_WORD * ASI_EVENT_DETAIL,
                  2 * ASI_WORD);
 }
@@ -123,14 +138,15 @@ static void describe_access(Payload *p)
     unsigned status = BP_GET(ASI_ACCESS_STATUS, control);
 
     field(p, "source", ASI_ACCESS_CONTROL, ASI_ACCESS_SOURCE);
-    report_code(p->report, "kind", kind, kinds[kind]);
+    code(p, "kind", ASI_ACCESS_CONTROL, kind, kinds[kind]);
     field(p, "tag", ASI_ACCESS_CONTROL, ASI_ACCESS_TAG);
     window = field(p, "window", ASI_ACCESS_EXTENT, ASI_ACCESS_WINDOW);
     length = field(p, "length", ASI_ACCESS_EXTENT, ASI_ACCESS_LENGTH);
     SAY(p->report, "%s %u bytes at 0x%x in window %u", kinds[kind], length,
         whole(p, "offset", ASI_ACCESS_OFFSET), window);
     if (kind >= ASI_ACCESS_LOADED) {
-        report_code(p->report, "status", status, NAME_IN(statuses, status));
+        code(p, "status", ASI_ACCESS_CONTROL, status,
+             NAME_IN(statuses, status));
         SAY(p->report, ": %s", NAME_IN(statuses, status));
     }
 }
@@ -158,7 +174,7 @@ static void describe_message(Payload *p)
     bool checked = field(p, "checked", word, ASI_MESSAGE_CHECKED);
 
     field(p, "resent", word, ASI_MESSAGE_RESENT);
-    report_code(p->report, "kind", kind, NAME_IN(kinds, kind));
+    code(p, "kind", word, kind, NAME_IN(kinds, kind));
     field(p, "sequence", word, ASI_MESSAGE_SEQUENCE);
     SAY(p->report, "%smessage from node %u: %s", checked ? "checked " : "",
         source, NAME_IN(kinds, kind));
@@ -166,6 +182,7 @@ static void describe_message(Payload *p)
         fail(&p->report->error, "a checked message has no room for its CRC");
     } else if (checked) {
         p->size -= ASI_WORD;
+        report_place(p->report, ASI_HEADER_SIZE + p->size, ASI_WORD);
         show_crc(p->report, "message_crc", asi_word(p->bytes + p->size, 0),
                  crc32c(p->bytes, p->size));
     }
@@ -216,17 +233,33 @@ static const char *routing_of(const AsiHeader *header)
 static void describe_header(Report *report, const guint8 *packet,
                             const AsiHeader *header)
 {
+    const struct {
+        const char *key;
+        unsigned word, value;
+        const char *name;
+    } rows[] = {
+        { "pointer", 0, header->pointer },
+        { "fecn", 0, header->fecn },
+        { "group", 0, header->group, routing_of(header) },
+        { "bypassable", 0, header->bypassable },
+        { "class", 0, header->traffic_class },
+        { "discard", 0, header->discard },
+        { "pi", 0, header->pi, interface_of(header->pi).name },
+        { "reverse", 1, header->reverse },
+        { "pool", 1, header->pool },
+    };
+
+    report_place(report, 0, 1);
     show_crc(report, "header_crc", BP_GET(ASI_HEADER_CRC, asi_word(packet, 0)),
              asi_header_crc(packet));
-    report_number(report, "pointer", header->pointer, NULL);
-    report_number(report, "fecn", header->fecn, NULL);
-    report_code(report, "group", header->group, routing_of(header));
-    report_number(report, "bypassable", header->bypassable, NULL);
-    report_number(report, "class", header->traffic_class, NULL);
-    report_number(report, "discard", header->discard, NULL);
-    report_code(report, "pi", header->pi, interface_of(header->pi).name);
-    report_number(report, "reverse", header->reverse, NULL);
-    report_number(report, "pool", header->pool, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        report_place(report, rows[i].word * ASI_WORD, ASI_WORD);
+        if (rows[i].name) {
+            report_code(report, rows[i].key, rows[i].value, rows[i].name);
+        } else {
+            report_number(report, rows[i].key, rows[i].value, NULL);
+        }
+    }
     SAY(report, "%s %s in class %u, ", header->reverse ? "backward" : "forward",
         routing_of(header), header->traffic_class);
 }
@@ -246,6 +279,7 @@ static void describe_payload(Payload *p, unsigned pi)
         interface.describe(p);
     }
     if (p->size > start) {
+        place(p, start / ASI_WORD, p->size - start);
         report_bytes(p->report, "data", p->bytes + start, p->size - start);
     }
 }

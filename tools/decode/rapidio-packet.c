@@ -96,12 +96,14 @@ static const char *name_code(const SrioPacket *packet, const char *field,
     return g_str_equal(field, "ftype") ? types[code].name ?: "reserved" : NULL;
 }
 
-static void report_field(void *opaque, const char *field, uint32_t value)
+static void report_field(void *opaque, const char *field, uint32_t value,
+                         unsigned first_bit, unsigned width)
 {
     Decoding *d = opaque;
     const char *name = name_code(&d->packet, field, value);
     g_autofree char *note = NULL;
 
+    report_place(d->report, first_bit / 8, (first_bit % 8 + width + 7) / 8);
     if (g_str_equal(field, "ack_id") && value && value % 2 == 0) {
         note = g_strdup_printf("%u on a link with 24-bit symbols", value / 2);
     }
@@ -192,11 +194,10 @@ static void describe_maintenance(Decoding *d)
     }
 }
 
-/* A message of one segment has more of its mailbox in place of msgseg. */
 static void describe_message(Decoding *d)
 {
     const SrioPacket *p = &d->packet;
-    unsigned mailbox = p->mbox + (p->msglen ? 0 : p->msgseg << 2);
+    unsigned mailbox = srio_mailbox(p);
 
     SAY(d, " segment %u/%u", p->msglen ? p->msgseg + 1 : 1, p->msglen + 1);
     describe_count(d, p->length);
@@ -263,6 +264,7 @@ static void report_crc(Decoding *d, const char *key, size_t at)
     unsigned right = srio_frame_crc(frame, at);
     g_autofree char *note = g_strdup_printf("BAD: should be 0x%04x", right);
 
+    report_place(d->report, at, SRIO_CRC_SIZE);
     report_number(d->report, key, found, found == right ? "good" : note);
 }
 
@@ -273,6 +275,9 @@ static void report_trailer(Decoding *d)
         srio_header_size(&d->packet, sample->address_bits) + d->packet.length;
 
     if (d->packet.length) {
+        report_place(d->report, end - d->packet.length,
+                     d->packet.length +
+                         (end > SRIO_EARLY_CRC_AT ? SRIO_CRC_SIZE : 0));
         report_bytes(d->report, "data", d->packet.data, d->packet.length);
     }
     if (end > SRIO_EARLY_CRC_AT) {

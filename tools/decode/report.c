@@ -19,6 +19,23 @@ void report_clear(Report *report)
     g_clear_error(&report->error);
 }
 
+void report_place(Report *report, size_t offset, size_t span)
+{
+    report->offset = offset;
+    report->span = span;
+}
+
+static bool tell_listener(Report *report, ReportRow row)
+{
+    row.offset = report->offset;
+    row.span = report->span;
+    report_place(report, 0, 0);
+    if (report->listen) {
+        report->listen(report->listener, &row);
+    }
+    return report->listen;
+}
+
 static void add_row(Report *report, const char *key, const char *value,
                     const char *note)
 {
@@ -31,9 +48,13 @@ static void add_row(Report *report, const char *key, const char *value,
 void report_number(Report *report, const char *key, guint64 value,
                    const char *note)
 {
-    g_autofree char *text = g_strdup_printf("%s%" G_GINT64_MODIFIER "x",
-                                            value > 9 ? "0x" : "", value);
+    g_autofree char *text = NULL;
 
+    if (tell_listener(report, (ReportRow){ key, value, note })) {
+        return;
+    }
+    text = g_strdup_printf("%s%" G_GINT64_MODIFIER "x", value > 9 ? "0x" : "",
+                           value);
     json_object_set_int_member(report->json, key, value);
     add_row(report, key, text, note);
 }
@@ -49,6 +70,9 @@ void report_code(Report *report, const char *key, unsigned code,
 
 void report_text(Report *report, const char *key, const char *text)
 {
+    if (tell_listener(report, (ReportRow){ key, .text = text })) {
+        return;
+    }
     json_object_set_string_member(report->json, key, text);
     add_row(report, key, text, NULL);
 }
@@ -59,6 +83,10 @@ void report_bytes(Report *report, const char *key, const guint8 *bytes,
     g_autoptr(GString) digits = g_string_new(NULL);
     g_autoptr(GString) shown = g_string_new(NULL);
 
+    if (tell_listener(report,
+                      (ReportRow){ key, .bytes = bytes, .size = size })) {
+        return;
+    }
     for (size_t i = 0; i < size; i++) {
         if (i && i % BYTES_IN_ROW == 0) {
             g_string_append_printf(shown, "\n  %*s", KEY_WIDTH, "");

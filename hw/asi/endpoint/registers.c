@@ -295,6 +295,9 @@ void asi_blame_memory(AsiEndpoint *s, uint32_t offset, const char *what,
 {
     uint16_t command = pci_get_word(s->parent_obj.config + PCI_COMMAND);
 
+    if (device_dma_was_failed(&s->parent_obj)) {
+        return;
+    }
     asi_blame(s, offset, "%s at 0x%" PRIx64 " %s", what, address,
               command & PCI_COMMAND_MASTER ? "is not in RAM"
                                            : "needs bus mastering");

@@ -183,6 +183,9 @@ void srep_blame_memory(Srep *s, uint32_t offset, const char *what,
 {
     uint16_t command = pci_get_word(s->parent_obj.config + PCI_COMMAND);
 
+    if (device_dma_was_failed(&s->parent_obj)) {
+        return;
+    }
     guest_error(DEVICE(s), srep_register_name(DEVICE(s), offset).text,
                 "%s at 0x%" PRIx64 " %s", what, address,
                 command & PCI_COMMAND_MASTER ? "is not in RAM"

@@ -9,6 +9,7 @@
 #include <linux/timer.h>
 #include <linux/virtio_net.h>
 
+#include "backplane/mlink-batch.h"
 #include "backplane/mlink-dev.h"
 #include "mlink-ops.h"
 
@@ -21,20 +22,15 @@
 #define MLINK_QUEUED_BUFFERS (MLINK_QUEUE_SLOTS - 1)
 #define MLINK_SPARE_BUFFERS 16
 
-/*
- * Ethernet frames travel in batches. A batch is an invocation of one of the
- * driver's own handlers, whose low bits count the batches from that sender to
- * that receiver. An empty one is a greeting.
- */
-#define MLINK_BATCH_HANDLER MLINK_DEV_HANDLERS
-#define MLINK_BATCH_SEQUENCE BP_MASK(15, 0)
-
 /* Precedes each frame of a batch, at a multiple of MLINK_DWORD. */
 struct mlink_frame {
 	__le32 length;
 	struct virtio_net_hdr offload; /* little-endian */
 	__le16 reserved;
 };
+
+static_assert(sizeof(struct mlink_frame) == MLINK_BATCH_FRAME_HEADER);
+static_assert(MLINK_BATCH_HANDLER >= MLINK_DEV_HANDLERS);
 
 #define MLINK_MAX_FRAME (MLINK_DEV_MAX_INVOCATION - sizeof(struct mlink_frame))
 
