@@ -4,7 +4,7 @@
 export QEMU_SRC LIBFDT_SRC
 
 .PHONY: all setup demo check lint format debug-kernel check-debug-kernel \
-	check-rapidio-soak metro-plots clean distclean
+	check-rapidio-soak dissector install-dissector metro-plots clean distclean
 .NOTPARALLEL:
 
 all: setup
@@ -17,9 +17,16 @@ demo: all
 	build/backplane run examples/hello.yaml
 
 # SUITE=unit, qtest, cluster or lint runs that part alone.
-check: all
+check: dissector
 	@scripts/host-packages.sh check
 	@scripts/check.sh $(SUITE)
+
+# The Wireshark plugin. From then on, `make` keeps it up to date.
+dissector: all
+	@scripts/dissector.sh build
+
+install-dissector: dissector
+	@scripts/dissector.sh install
 
 lint:
 	@$(MAKE) --no-print-directory check SUITE=lint

@@ -22,11 +22,14 @@ linux)
 debug-kernel)
     wanted=(bc bison flex)
     ;;
+dissector)
+    wanted=(libwireshark-dev tshark)
+    ;;
 plots)
     wanted=(gnuplot-nox)
     ;;
 *)
-    die "usage: $0 build|check|linux|debug-kernel|plots"
+    die "usage: $0 build|check|linux|debug-kernel|dissector|plots"
     ;;
 esac
 

@@ -28,6 +28,7 @@ launcher = declare_dependency(
     'cli/request.c',
     'cluster/asi.c',
     'cluster/cables.c',
+    'cluster/capture.c',
     'cluster/cluster.c',
     'cluster/metro.c',
     'cluster/node.c',
@@ -36,6 +37,8 @@ launcher = declare_dependency(
     'cluster/registry.c',
     'cluster/session.c',
     'commands/boot.c',
+    'commands/capture.c',
+    'commands/device.c',
     'commands/exec.c',
     'commands/gdb.c',
     'commands/graph.c',
@@ -44,6 +47,7 @@ launcher = declare_dependency(
     'commands/run.c',
     'commands/status.c',
     'commands/top.c',
+    'commands/trigger.c',
     'commands/watch.c',
     'decode/asi.c',
     'decode/command.c',
@@ -80,3 +84,10 @@ launcher = declare_dependency(
 executable('backplane', 'main.c',
            c_args: '-DVERSION="@0@"'.format(meson.project_version()),
            dependencies: launcher)
+
+# `make dissector` installs these headers, and then has them looked for again.
+wireshark = dependency('wireshark', version: '>=4.0', include_type: 'system',
+                       required: false)
+if wireshark.found()
+  subdir('wireshark')
+endif

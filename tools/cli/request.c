@@ -7,9 +7,9 @@
 #define MAX_OPTIONS 16
 
 static const Command *const command_lists[] = {
-    boot_commands,  exec_commands,   watch_commands,  gdb_commands,
-    node_commands,  link_commands,   status_commands, top_commands,
-    graph_commands, decode_commands,
+    boot_commands, exec_commands,  watch_commands,   gdb_commands,
+    node_commands, link_commands,  device_commands,  status_commands,
+    top_commands,  graph_commands, capture_commands, decode_commands,
 };
 
 static const Option common_options[] = {

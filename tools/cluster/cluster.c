@@ -116,7 +116,7 @@ static void supervise(Cluster *cluster, int founder)
 
     WAIT_UNTIL(cluster->ending, FOREVER);
     stop_nodes(cluster);
-    WAIT_UNTIL(!cluster->builds, FOREVER);
+    WAIT_UNTIL(!cluster->builds && !cluster->captures, FOREVER);
     g_source_remove(listening);
     registry_release(&cluster->claim);
     cluster->ended = true;

@@ -14,6 +14,7 @@ struct Cluster {
     Session *founder; /* until its command has ended */
     unsigned sessions;
     unsigned builds;
+    unsigned captures;
     unsigned detachments; /* of debuggers; new commands wait for these */
     bool scanning;        /* RapidIO */
     bool ending;          /* set this to take the cluster down */

@@ -2,6 +2,7 @@
 #include "cluster/power.h"
 
 #include "cluster/cables.h"
+#include "cluster/capture.h"
 #include "cluster/metro.h"
 #include "guest/image.h"
 
@@ -77,6 +78,7 @@ bool startup_launch(const Startup *startup, GError **error)
         if (!node_await_machine(node, error) || !restore_parts(node, error)) {
             return false;
         }
+        captures_resume(node);
     }
     return true;
 }

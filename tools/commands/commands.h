@@ -6,7 +6,9 @@
 #include "cli/request.h"
 
 extern const Command boot_commands[];
+extern const Command capture_commands[];
 extern const Command decode_commands[];
+extern const Command device_commands[];
 extern const Command exec_commands[];
 extern const Command gdb_commands[];
 extern const Command graph_commands[];

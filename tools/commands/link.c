@@ -3,6 +3,7 @@
 #include "cluster/cables.h"
 #include "cluster/metro.h"
 #include "commands/commands.h"
+#include "commands/trigger.h"
 
 static LinkEnd *named_end(const Cluster *cluster, const Session *session,
                           GError **error)
@@ -99,16 +100,17 @@ static bool serve_up(Cluster *cluster, Session *session, GError **error)
 typedef struct Faults {
     bool given[FAULT_COUNT];
     double values[FAULT_COUNT];
+    bool clear;
     bool reseed;
     guint64 seed;
     bool outwards;
     bool inwards;
 } Faults;
 
-static bool parse_direction(const Request *request, Faults *faults,
-                            GError **error)
+static bool parse_direction(const Request *request, const char *usual,
+                            Faults *faults, GError **error)
 {
-    const char *direction = request_option(request, "direction") ?: "both";
+    const char *direction = request_option(request, "direction") ?: usual;
 
     faults->outwards = g_strv_contains(WORDS("both", "out"), direction);
     faults->inwards = g_strv_contains(WORDS("both", "in"), direction);
@@ -133,19 +135,30 @@ static bool parse_faults(const Request *request, Faults *faults, GError **error)
                            (clear && kind->quantity != QUANTITY_SWITCH);
         any |= faults->given[i];
     }
+    faults->clear = clear;
     faults->reseed = seed;
     if (seed && !integer_parse(seed, 0, G_MAXINT64, &faults->seed, error)) {
         g_prefix_error(error, "--seed: ");
         return false;
     }
-    return parse_direction(request, faults, error) &&
+    return parse_direction(request, "both", faults, error) &&
            (any ||
             fail(error, "name a fault; see 'backplane link fault --help'"));
+}
+
+static bool set_aim(Cluster *cluster, const LinkEnd *end, const char *text,
+                    GError **error)
+{
+    return cable_set(cluster, end, "aim",
+                     json_node_init_string(json_node_alloc(), text), error);
 }
 
 static bool apply_faults(Cluster *cluster, LinkEnd *end, const Faults *faults,
                          GError **error)
 {
+    if (faults->clear && !set_aim(cluster, end, "", error)) {
+        return false;
+    }
     if (faults->reseed) {
         end->seed = faults->seed;
         if (!cable_set(cluster, end, "seed",
@@ -224,6 +237,76 @@ static bool serve_fault(Cluster *cluster, Session *session, GError **error)
             apply_faults(cluster, far_end(end), &faults, error));
 }
 
+/* An aim lives in its QEMU, so one that has none could only lose it. */
+static bool check_running(const Cluster *cluster, const LinkEnd *end,
+                          GError **error)
+{
+    const Node *node = node_at(cluster, end);
+
+    WAIT_UNTIL(!node->changing, FOREVER);
+    return node->process.pid ||
+           fail(error, "node %s is %s", node->name, node_state_name(node));
+}
+
+static bool aim_from(Cluster *cluster, Session *session, const LinkEnd *end,
+                     const char *action, GError **error)
+{
+    g_autoptr(GString) what =
+        g_string_new(request_option(session->request, "type") ?: "packet");
+    g_autofree char *text = NULL;
+
+    g_string_replace(what, ",", ",,", 0);
+    g_string_prepend(what, ",type=");
+    g_string_prepend(what, action);
+    text = trigger_text(session->request, what->str, end->seed, error);
+    if (!text) {
+        session->status = STATUS_USAGE;
+        return false;
+    }
+    return set_aim(cluster, end, text, error);
+}
+
+static bool aim(Cluster *cluster, Session *session, const char *action,
+                GError **error)
+{
+    Faults ways = {};
+    const LinkEnd *end;
+
+    if (!parse_direction(session->request, "out", &ways, error)) {
+        session->status = STATUS_USAGE;
+        return false;
+    }
+    if (is_about_part(cluster, session)) {
+        return fail(error,
+                    "only a cable's packets can be aimed at; a router or "
+                    "wire takes 'link fault --bit-error-rate'");
+    }
+    end = named_end(cluster, session, error);
+    return end && (!ways.outwards || check_running(cluster, end, error)) &&
+           (!ways.inwards || check_running(cluster, far_end(end), error)) &&
+           (!ways.outwards || aim_from(cluster, session, end, action, error)) &&
+           (!ways.inwards ||
+            aim_from(cluster, session, far_end(end), action, error));
+}
+
+static bool serve_corrupt(Cluster *cluster, Session *session, GError **error)
+{
+    return aim(cluster, session, "corrupt", error);
+}
+
+static bool serve_drop(Cluster *cluster, Session *session, GError **error)
+{
+    return aim(cluster, session, "drop", error);
+}
+
+static const Option aim_options[] = {
+    { "type", 0, "TYPE", "Only packets of this type, such as ethernet" },
+    TRIGGER_OPTIONS,
+    { "direction", 0, "out|in|both",
+      "What END sends, unless given; what it receives; or each" },
+    {},
+};
+
 static const Option fault_options[] = {
     { "direction", 0, "both|out|in",
       "Spoil both ways, or only what END sends or receives" },
@@ -252,6 +335,20 @@ const Command link_commands[] = {
         .options = fault_options,
         .takes_faults = true,
         .serve = serve_fault,
+    },
+    {
+        .name = "link corrupt",
+        .operands = "END",
+        .summary = "Flip a bit of its next packet, or of chosen ones",
+        .options = aim_options,
+        .serve = serve_corrupt,
+    },
+    {
+        .name = "link drop",
+        .operands = "END",
+        .summary = "Lose its next packet, or chosen ones",
+        .options = aim_options,
+        .serve = serve_drop,
     },
     {
         .name = "link disable",

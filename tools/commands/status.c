@@ -37,6 +37,36 @@ static void note_process(GPtrArray *notes, const Node *node)
     }
 }
 
+/* What is still to come of it, if JSON has a fault with this key. */
+static void note_armed(GPtrArray *notes, JsonObject *json, const char *key,
+                       const char *label)
+{
+    const char *armed = json_object_get_string_member_with_default(
+        json_object_get_object_member(json, "faults"), key, "");
+
+    if (armed && *armed) {
+        add_printf(notes, "%s%s", label, armed);
+    }
+}
+
+static void note_device(GPtrArray *notes, const char *name, JsonObject *json)
+{
+    JsonObject *counters = json_object_get_object_member(json, "counters");
+    g_autoptr(GPtrArray) own = strings_new();
+
+    if (json_object_get_boolean_member_with_default(
+            json_object_get_object_member(json, "faults"), "removed", false)) {
+        add_printf(own, "removed");
+    }
+    note_armed(own, json, "fail_dma", "fail-dma ");
+    note_armed(own, json, "lose_irq", "lose-irq ");
+    add_count(own, number_of(counters, "failed_dmas"), "failed DMA");
+    add_count(own, number_of(counters, "lost_interrupts"), "lost interrupt");
+    FOREACH(char, note, own) {
+        add_printf(notes, "%s: %s", name, note);
+    }
+}
+
 static void add_node_row(Table *table, const Node *node, JsonObject *json)
 {
     g_autoptr(GPtrArray) notes = strings_new();
@@ -52,6 +82,12 @@ static void add_node_row(Table *table, const Node *node, JsonObject *json)
     add_count(notes, MAX(number_of(json, "boots") - 1, 0), "reboot");
     add_count(notes, number_of(json, "guest_errors"), "guest error");
     add_count(notes, number_of(json, "kernel_reports"), "kernel report");
+    FOREACH(Device, device, node->machine->devices) {
+        note_device(
+            notes, device->name,
+            json_object_get_object_member(
+                json_object_get_object_member(json, "devices"), device->name));
+    }
     add_notes(table, notes);
 }
 
@@ -128,6 +164,7 @@ static void add_end_row(Table *table, const Lane *lane, JsonObject *json)
 {
     const LinkEnd *end = lane->end;
     g_autoptr(GPtrArray) notes = strings_new();
+    JsonObject *counters = json_object_get_object_member(json, "counters");
     g_autofree char *sent = g_format_size(lane->totals.bytes);
     const char *problem =
         json_object_get_string_member_with_default(json, "error", "");
@@ -146,6 +183,10 @@ static void add_end_row(Table *table, const Lane *lane, JsonObject *json)
         add_printf(notes, "%s", flow_name(lane->flow));
     }
     note_faults(notes, end);
+    note_armed(notes, json, "aim", "");
+    add_count(notes, number_of(counters, "corrupted_packets"),
+              "corrupted packet");
+    add_count(notes, number_of(counters, "dropped_packets"), "dropped packet");
     if (!lane->up && *problem) {
         add_printf(notes, "%s", problem);
     }

@@ -8,8 +8,13 @@
 #include <arpa/inet.h>
 
 static const char *const counters[] = {
-    "tx-frames",    "tx-bytes",    "rx-frames", "rx-bytes",     "lost-frames",
-    "flipped-bits", "connections", "refusals",  "queued-bytes", NULL,
+    "tx-frames",       "tx-bytes",
+    "rx-frames",       "rx-bytes",
+    "lost-frames",     "flipped-bits",
+    "connections",     "refusals",
+    "queued-bytes",    "corrupted-packets",
+    "dropped-packets", "captured-packets",
+    "capture-drops",   NULL,
 };
 
 /* Keys have underscores, which jq takes unquoted. A NULL value is null. */
@@ -51,9 +56,17 @@ static JsonObject *append_object(JsonArray *array)
     return child;
 }
 
-static void describe_devices(JsonObject *json, const Machine *machine)
+static void put_properties(JsonObject *json, Node *node, const Device *device,
+                           const char *const *names)
 {
-    FOREACH(Device, device, machine->devices) {
+    for (; *names; names++) {
+        put(json, *names, node_get(node, device->name, *names));
+    }
+}
+
+static void describe_devices(JsonObject *json, Node *node)
+{
+    FOREACH(Device, device, node->machine->devices) {
         JsonObject *entry = put_object(json, device->name);
         g_autofree char *address =
             g_strdup_printf("00:%02x.%x", device->devfn / PCI_FUNCTIONS,
@@ -62,6 +75,10 @@ static void describe_devices(JsonObject *json, const Machine *machine)
         json_object_set_string_member(entry, "type", device->type);
         json_object_set_string_member(entry, "pci", address);
         json_object_set_boolean_member(entry, "traced", device->traced);
+        put_properties(put_object(entry, "faults"), node, device,
+                       WORDS("fail-dma", "lose-irq", "removed"));
+        put_properties(put_object(entry, "counters"), node, device,
+                       WORDS("failed-dmas", "lost-interrupts", "removals"));
     }
 }
 
@@ -92,7 +109,7 @@ static void describe_node(JsonObject *json, Node *node)
     json_object_set_int_member(json, "boots", node_boots(node));
     json_object_set_int_member(json, "kernel_reports",
                                node->log.kernel_reports.count);
-    describe_devices(put_object(json, "devices"), machine);
+    describe_devices(put_object(json, "devices"), node);
 }
 
 static void describe_fault(JsonObject *json, const Cluster *cluster,
@@ -194,6 +211,7 @@ static bool describe_end(JsonObject *json, const Traffic *traffic,
     for (int i = 0; i < FAULT_COUNT; i++) {
         put(group, fault_kinds[i].property, fault_to_json(end, i));
     }
+    put(group, "aim", end_get(cluster, end, end->cable, "aim"));
     group = put_object(json, "counters");
     for (const char *const *name = counters; *name; name++) {
         put(group, *name, end_get(cluster, end, end->cable, *name));
