@@ -63,7 +63,10 @@ static void test_code_is_whole(void)
 
 static void put_symbol(GByteArray *plain, SrioLine line, enum SrioStype1 stype1)
 {
-    const SrioSymbol symbol = { SRIO_STATUS, 5, 9, stype1, 0, 0, false };
+    const SrioSymbol symbol = { .stype0 = SRIO_STATUS,
+                                .parameter0 = 5,
+                                .parameter1 = 9,
+                                .stype1 = stype1 };
     uint8_t bytes[SRIO_SYMBOL_64], item[SRIO_ITEM_HEADER + sizeof(bytes)];
     bool delimits = stype1 != SRIO_NOP && line.symbols != SRIO_SYMBOL_64;
 
