@@ -21,3 +21,15 @@ asi_manager_sources = files(
   'asi-survey.c',
   'asi-tree.c',
 )
+
+# RapidIO's enumeration, discovery and error management.
+rapidio_host_sources = files(
+  'srio-access.c',
+  'srio-enumerate.c',
+  'srio-host.c',
+  'srio-install.c',
+  'srio-learn.c',
+  'srio-ports.c',
+  'srio-routes.c',
+  'srio-tables.c',
+)
