@@ -59,6 +59,7 @@ launcher = declare_dependency(
     'guest/job.c',
     'guest/log.c',
     'guest/monitor.c',
+    'guest/role-rapidio.c',
     'guest/role.c',
     'qemu/arguments.c',
     'qemu/qmp.c',

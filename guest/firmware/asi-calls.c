@@ -84,33 +84,20 @@ bool call_receive(struct endpoint *endpoint, const struct arrival *arrival)
 {
 	const struct call *call = arrival->data;
 	uint32_t bytes = arrival->bytes - CALL_HEADER;
+	struct outcome outcome;
 
 	if (arrival->header.pi != PI_CALL || arrival->bytes < CALL_HEADER)
 		return false;
 
-	switch (call->handler) {
-	case HANDLER_REPLY:
+	if (call->handler == HANDLER_REPLY) {
 		take_answer(endpoint->calls, arrival->node, call, bytes);
 		return true;
-	case HANDLER_PING:
-		answer(endpoint, arrival, 0, NULL, 0);
-		return true;
-	case HANDLER_TRAFFIC_PLAN:
-		answer(endpoint, arrival,
-		       traffic_plan(&endpoint->transport, call->data, bytes),
-		       NULL, 0);
-		return true;
-	case HANDLER_TRAFFIC_TALLY:
-		answer(endpoint, arrival, 0, traffic_tally(),
-		       sizeof(struct traffic_tally));
-		return true;
-	case HANDLER_TRAFFIC_STOP:
-		traffic_stop(call->data, bytes);
-		return true;
-	default:
-		return active_message_run(call->handler, arrival->node,
-					  call->data, bytes);
 	}
+	if (!transport_serve(&endpoint->transport, arrival->node, call->handler,
+			     call->data, bytes, &outcome))
+		return false;
+	answer(endpoint, arrival, outcome.value, outcome.data, outcome.bytes);
+	return true;
 }
 
 bool call_defers(const struct endpoint *endpoint, struct task *task)

@@ -8,6 +8,7 @@
 #include "monitor.h"
 #include "pci.h"
 #include "program.h"
+#include "rio.h"
 #include "role.h"
 
 /* Called from start.S. */
@@ -26,6 +27,7 @@ void firmware_main(const void *tree)
 	cards_init();
 	links_init();
 	endpoints_init();
+	rios_init();
 	program_run();
 	monitor_run();
 }

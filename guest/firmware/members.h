@@ -5,7 +5,7 @@
 
 #include "transport.h"
 
-#define MAX_NODES 256 /* on either fabric */
+#define MAX_NODES 256 /* on any fabric */
 #define MAX_MEMBERS 64
 
 #define for_each_member(node, members)                          \

@@ -55,6 +55,14 @@ extern const struct command stream_commands[];
 extern const struct command arrival_commands[];
 extern const struct command window_commands[];
 extern struct command management_commands[]; /* filled in at boot */
+extern const struct command rio_status_commands[];
+extern const struct command rio_fabric_commands[];
+extern const struct command rio_error_commands[];
+extern const struct command rio_memory_commands[];
+extern const struct command rio_shared_commands[];
+extern const struct command rio_send_commands[];
+extern const struct command rio_arrival_commands[];
+extern const struct command rio_server_commands[];
 extern const struct command pmon_commands[];
 extern const struct command demo_commands[];
 

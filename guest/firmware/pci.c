@@ -59,6 +59,9 @@ static struct kind {
 	{ .device_id = BP_PCI_MLINK, .type = "mlink", .stem = "ml" },
 	{ .device_id = BP_PCI_PMON, .type = "pmon", .stem = "pmon" },
 	{ .device_id = BP_PCI_ASI, .type = "asi-endpoint", .stem = "as" },
+	{ .device_id = BP_PCI_RAPIDIO,
+	  .type = "rapidio-endpoint",
+	  .stem = "rio" },
 };
 
 static struct {

@@ -126,19 +126,34 @@ static int find_list(const char *name)
 	return blob ? fdt_subnode_offset(blob, 0, name) : -FDT_ERR_NOTFOUND;
 }
 
-static const char *name_with(const char *list, const char *property,
-			     uint32_t wanted)
+static int item_with(const char *list, const char *property, uint32_t wanted)
 {
 	int parent = find_list(list), node;
 	uint32_t value;
 
 	if (parent < 0)
-		return NULL;
+		return parent;
 	fdt_for_each_subnode(node, blob, parent) {
 		if (read_cell(node, property, &value) && value == wanted)
-			return fdt_get_name(blob, node, NULL);
+			return node;
 	}
-	return NULL;
+	return -FDT_ERR_NOTFOUND;
+}
+
+static const char *name_with(const char *list, const char *property,
+			     uint32_t wanted)
+{
+	int node = item_with(list, property, wanted);
+
+	return node < 0 ? NULL : fdt_get_name(blob, node, NULL);
+}
+
+const void *role_device_property(unsigned int devfn, const char *name,
+				 int *size)
+{
+	int node = item_with(ROLE_DEVICES, ROLE_DEVFN, devfn);
+
+	return node < 0 ? NULL : fdt_getprop(blob, node, name, size);
 }
 
 const char *role_device_name(unsigned int devfn)

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What all-to-all and the collectives need from a fabric. An MLINK card
- * (mlink-transport.c) and an Advanced Switching endpoint (asi-transport.c) each
- * have one. What returns a text returns NULL, or why it failed.
+ * (mlink-transport.c), an Advanced Switching endpoint (asi-transport.c) and a
+ * RapidIO endpoint (rio-transport.c) each have one. What returns a text
+ * returns NULL, or why it failed.
  */
 #ifndef FIRMWARE_TRANSPORT_H
 #define FIRMWARE_TRANSPORT_H
@@ -93,10 +94,23 @@ static inline bool is_pipelined(const struct transport *transport)
 	return transport->ops->drain;
 }
 
-/* The one that --card names, or else the first; MLINK's come first. */
+/* The one that --card names, or else the first; MLINK's come first, RapidIO's
+ * last. */
 #define ONLY_CARD "[--card CARD]"
 #define CARD " " ONLY_CARD
 struct transport *parse_transport(const struct arguments *args);
+
+struct outcome {
+	uint64_t value;
+	const void *data;
+	uint32_t bytes;
+};
+
+/* Runs what a node has called by a message. Returns false if that is nothing.
+ */
+bool transport_serve(struct transport *transport, unsigned int node,
+		     uintptr_t handler, const void *data, uint32_t bytes,
+		     struct outcome *outcome);
 
 /* Runs a handler in collectives.c. Returns false if ADDRESS is none of them. */
 bool active_message_run(uintptr_t address, unsigned int from, const void *data,

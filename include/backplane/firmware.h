@@ -24,6 +24,34 @@
 #define ROLE_NUMBER     "number"
 
 /*
+ * A rapidio-endpoint among the devices may have these cells. Only a host has
+ * the first, and heeds the others.
+ */
+#define ROLE_RIO_HOST     "rapidio-host" /* its number among the hosts */
+#define ROLE_RIO_ID_BITS  "rapidio-id-bits"
+#define ROLE_RIO_VIRTUALS "rapidio-virtuals"
+#define ROLE_RIO_PATIENCE "rapidio-patience-ms"
+#define ROLE_RIO_STATIC   "rapidio-static" /* 0 or 1, as is the next */
+#define ROLE_RIO_TREE     "rapidio-tree"
+
+#define ROLE_RIO_HOSTS 8
+
+/*
+ * And its fabric, in which it is device 0: a string for each device; two cells
+ * for each, its kind and its node's number; and four for each link, which are
+ * the device and the port at either end.
+ */
+#define ROLE_RIO_NAMES   "rapidio-names"
+#define ROLE_RIO_DEVICES "rapidio-devices"
+#define ROLE_RIO_LINKS   "rapidio-links"
+
+enum RoleRioKind {
+    ROLE_RIO_SWITCH,
+    ROLE_RIO_FIRMWARE, /* an endpoint under this firmware */
+    ROLE_RIO_OTHER,
+};
+
+/*
  * The monitor serves people and programs on one serial line. A program sends
  * MONITOR_BEGIN, a command line and a newline, which are not echoed. It gets
  * MONITOR_BEGIN, the command's output, MONITOR_END, the exit status in decimal

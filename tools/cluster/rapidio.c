@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cluster/rapidio.h"
 
+#include "backplane/firmware.h"
 #include "cluster/cables.h"
 #include "topology/rapidio.h"
 
 #define SECONDS_TO_REPLY 20
+/* Time for a firmware to give up on another host, and then to enumerate. */
+#define SECONDS_TO_ENUMERATE 60
 
 static void pass_on(void *opaque, const GString *line)
 {
@@ -46,6 +49,55 @@ static bool scan(Cluster *cluster, Session *session, const LinkEnd *end)
                     cluster->topology->boot_timeout);
 }
 
+static bool ask_firmware(Cluster *cluster, Session *session, const LinkEnd *end,
+                         const char *command)
+{
+    double limit = MIN(SECONDS_TO_ENUMERATE, cluster->topology->boot_timeout);
+    g_autofree char *line =
+        g_strdup_printf("rio %s --card %s --timeout %.0fms", command,
+                        end->port->name, 1000 * limit);
+
+    return check_wanted(cluster, session, NULL) &&
+           run_step(session, node_at(cluster, end), WORDS(line),
+                    limit + SECONDS_TO_REPLY);
+}
+
+/* A firmware enumerates by itself. The highest host wins, so it comes first. */
+static bool await_firmware_hosts(Cluster *cluster, Session *session,
+                                 const GPtrArray *ends)
+{
+    g_autofree char *wait = g_strdup_printf("wait --links %u", ends->len / 2);
+    /* Linux's probe has undone what the host wrote before it. */
+    bool again = rapidio_has_linux(ends);
+
+    for (unsigned number = ROLE_RIO_HOSTS; number--;) {
+        FOREACH(LinkEnd, end, ends) {
+            if (!rapidio_has_firmware(end) || !end->port->is_rapidio_host ||
+                end->port->rapidio_host != number) {
+                continue;
+            }
+            if ((again && !ask_firmware(cluster, session, end, "enumerate")) ||
+                !ask_firmware(cluster, session, end, wait)) {
+                return false;
+            }
+            again = false;
+        }
+    }
+    return true;
+}
+
+static void await_firmware_agents(Cluster *cluster, Session *session,
+                                  const GPtrArray *ends)
+{
+    FOREACH(LinkEnd, end, ends) {
+        if (rapidio_has_firmware(end) && rapidio_is_managed(end) &&
+            !end->port->is_rapidio_host &&
+            !ask_firmware(cluster, session, end, "wait")) {
+            return;
+        }
+    }
+}
+
 /* One at a time: a switch has one register with which to read its routes. */
 static void scan_fabric(Cluster *cluster, Session *session,
                         const GPtrArray *ends)
@@ -54,7 +106,8 @@ static void scan_fabric(Cluster *cluster, Session *session,
 
     add_printf(wait, "wait-reply");
     FOREACH(LinkEnd, end, ends) {
-        if (!rapidio_is_managed(end) || !check_wanted(cluster, session, NULL) ||
+        if (!rapidio_is_managed(end) || !end->machine->is_linux ||
+            !check_wanted(cluster, session, NULL) ||
             !scan(cluster, session, end)) {
             continue;
         }
@@ -77,26 +130,31 @@ static bool has_any(const GPtrArray *ends, const GPtrArray *links)
 }
 
 static void scan_from(Cluster *cluster, Session *session, LinkEnd *host,
-                      const GPtrArray *links)
+                      const GPtrArray *links, GPtrArray *seen)
 {
     g_autoptr(GPtrArray) ends = NULL;
 
     WAIT_UNTIL(!cluster->scanning, FOREVER);
     cluster->scanning = true;
     ends = fabric_ends(cluster->topology, host, link_is_passable, cluster);
-    if (has_any(ends, links)) {
+    if (has_any(ends, links) && await_firmware_hosts(cluster, session, ends)) {
         scan_fabric(cluster, session, ends);
+        await_firmware_agents(cluster, session, ends);
     }
+    g_ptr_array_extend(seen, ends, NULL, NULL);
     cluster->scanning = false;
     task_wake_all();
 }
 
 void scan_rapidio(Cluster *cluster, Session *session, const GPtrArray *links)
 {
+    g_autoptr(GPtrArray) seen = g_ptr_array_new();
+
     FOREACH(Machine, machine, cluster->topology->machines) {
         FOREACH(Device, device, machine->devices) {
-            if (device->is_rapidio_host) {
-                scan_from(cluster, session, device->end, links);
+            if (device->is_rapidio_host &&
+                !g_ptr_array_find(seen, device->end, NULL)) {
+                scan_from(cluster, session, device->end, links, seen);
             }
         }
     }

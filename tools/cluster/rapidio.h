@@ -5,8 +5,8 @@
 #include "cluster/cluster.h"
 
 /*
- * Brings up each RapidIO fabric that has one of these links: the host scans,
- * then the agents. What goes wrong is a warning.
+ * Brings up each RapidIO fabric that has one of these links: the hosts
+ * enumerate, then the agents scan or are awaited. What goes wrong is a warning.
  */
 void scan_rapidio(Cluster *cluster, Session *session, const GPtrArray *links);
 

@@ -3,13 +3,15 @@
 
 #include "backplane/agent.h"
 #include "backplane/firmware.h"
+#include "guest/role-rapidio.h"
 
 #include <libfdt.h>
 
-/* More than MAX_NODES and MAX_DEVICES can fill. */
-#define ROLE_ROOM (256 * KiB)
+/* More than MAX_NODES and MAX_DEVICES can fill, besides the fabrics. */
+#define ROLE_ROOM (256 * KiB + ROLE_FABRIC_ROOM)
 
-static void add_device(void *role, const Machine *machine, const Device *device)
+static void add_device(void *role, const Topology *topology,
+                       const Machine *machine, const Device *device)
 {
     g_autoptr(GArray) peers = device_peers(machine, device);
     unsigned *cells = (void *)peers->data;
@@ -22,6 +24,7 @@ static void add_device(void *role, const Machine *machine, const Device *device)
     if (peers->len) {
         fdt_property(role, ROLE_PEERS, cells, peers->len * sizeof(*cells));
     }
+    role_add_rapidio(role, topology, device);
     fdt_end_node(role);
 }
 
@@ -39,7 +42,7 @@ GBytes *role_build(const Topology *topology, const Machine *machine)
 
     fdt_begin_node(role, ROLE_DEVICES);
     FOREACH(Device, device, machine->devices) {
-        add_device(role, machine, device);
+        add_device(role, topology, machine, device);
     }
     fdt_end_node(role);
 

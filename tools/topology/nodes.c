@@ -24,6 +24,7 @@ enum {
     CPUS,
     TRACE,
     QEMU_ARGS,
+    RAPIDIO,
     /* For firmware. */
     FIRMWARE,
     MONITOR,
@@ -34,14 +35,13 @@ enum {
     SHARE,
     IOMMU,
     KVM,
-    RAPIDIO,
     KEYS,
 };
 
 static const char *const keys[KEYS] = {
-    "guest",   "number",    "devices",  "run",     "memory",  "cpus",
-    "trace",   "qemu-args", "firmware", "monitor", "kernel",  "kernel-args",
-    "modules", "share",     "iommu",    "kvm",     "rapidio",
+    "guest",       "number",    "devices", "run",      "memory",  "cpus",
+    "trace",       "qemu-args", "rapidio", "firmware", "monitor", "kernel",
+    "kernel-args", "modules",   "share",   "iommu",    "kvm",
 };
 
 void machine_free(void *opaque)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Which adapters share a RapidIO fabric, and which of them is its host. */
+/* Which adapters share a RapidIO fabric, and which of them are its hosts. */
 #ifndef TOOLS_TOPOLOGY_RAPIDIO_H
 #define TOOLS_TOPOLOGY_RAPIDIO_H
 
@@ -12,7 +12,11 @@ unsigned rapidio_mport(const Machine *machine, const Device *adapter);
 /* What tells a host's kernel so, after a space; empty for other nodes. */
 char *rapidio_kernel_args(const Machine *machine);
 
-/* Whether it is an adapter of a Linux node that leaves scanning to us. */
+/* Whether it is an adapter that our firmware drives. */
+bool rapidio_has_firmware(const LinkEnd *end);
+/* Whether it is an adapter whose guest leaves its part in the fabric to us. */
 bool rapidio_is_managed(const LinkEnd *end);
+/* Whether any of these ends is a Linux node's. */
+bool rapidio_has_linux(const GPtrArray *ends);
 
 #endif

@@ -64,6 +64,7 @@ typedef struct Device {
     GPtrArray *ends;     /* all that are */
     bool traced;
     bool is_rapidio_host;
+    unsigned rapidio_host;   /* its number among those of its fabric */
     struct Network *network; /* of a metro switch */
 } Device;
 
@@ -73,6 +74,13 @@ typedef enum RapidioRole {
     RAPIDIO_AGENT,
     RAPIDIO_MANUAL,
 } RapidioRole;
+
+/* Of a firmware that is a host. */
+typedef struct RapidioSettings {
+    bool has_number, is_static;
+    unsigned number, id_bits, virtuals;
+    double patience; /* in seconds; 0 for the firmware's own */
+} RapidioSettings;
 
 /* One QEMU process. */
 typedef struct Machine {
@@ -93,6 +101,7 @@ typedef struct Machine {
     int qemu_args_line;
     char *kernel_args;
     RapidioRole rapidio;
+    RapidioSettings rapidio_settings;
     int rapidio_line;
     /* Paths are absolute. */
     char *firmware;
