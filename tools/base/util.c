@@ -8,6 +8,8 @@
 /* Longer lines are broken, so that a guest cannot make us hoard. */
 #define MAX_LINE (64 * KiB)
 
+#define ABRIDGED_LENGTH 60
+
 static GQuark error_domain(void)
 {
     return g_quark_from_static_string("backplane");
@@ -107,6 +109,15 @@ char *words_quote(const char *const *words)
                         is_plain ? g_strdup(*words) : g_shell_quote(*words));
     }
     return g_strjoinv(" ", (GStrv)quoted->pdata);
+}
+
+char *abridge(const char *command)
+{
+    size_t length = g_utf8_strlen(command, strcspn(command, "\n"));
+    g_autofree char *start =
+        g_utf8_substring(command, 0, MIN(length, ABRIDGED_LENGTH));
+
+    return g_strconcat(start, g_str_equal(start, command) ? "" : "...", NULL);
 }
 
 void collect_data(void *string, const void *data, size_t size)

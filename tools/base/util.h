@@ -41,6 +41,8 @@ GBytes *words_pack(const char *const *words);
 GStrv words_unpack(GBytes *packed);
 /* A command line from which a shell would get these words. */
 char *words_quote(const char *const *words);
+/* The start of a command, which fits in a message. */
+char *abridge(const char *command);
 
 typedef void DataFunc(void *opaque, const void *data, size_t size);
 typedef void LineFunc(void *opaque, const GString *line);

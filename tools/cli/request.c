@@ -238,6 +238,19 @@ Request *request_parse(const char *const *words, GError **error)
     return g_steal_pointer(&request);
 }
 
+char *command_operand(const Command *command)
+{
+    const char *start = command->operands + (*command->operands == '[');
+    size_t length = strspn(start, G_CSET_A_2_Z);
+
+    /* Such as NODE.DEVICE, which is no NODE. */
+    if (strchr(".[", start[length] ?: ' ') &&
+        !g_str_has_prefix(start + length, "...")) {
+        length = strcspn(start, " ");
+    }
+    return g_strndup(start, length);
+}
+
 void request_free(Request *request)
 {
     g_hash_table_unref(request->options);

@@ -56,6 +56,9 @@ Request *request_parse(const char *const *words, GError **error);
 void request_free(Request *request);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Request, request_free)
 
+/* What its usage calls the first operand, such as "NODE"; "" if it has none. */
+char *command_operand(const Command *command);
+
 /* NULL if it was not given. A flag's value is empty. */
 const char *request_option(const Request *request, const char *name);
 /* Leaves VALUE alone if the option was not given. */

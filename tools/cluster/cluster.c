@@ -189,7 +189,7 @@ int cluster_found(Topology *topology, const char *name, bool fleeting,
     int socket = -1, status;
     pid_t pid = -1;
 
-    supervised = (Cluster){ topology, g_strdup(name) };
+    supervised = (Cluster){ topology, g_strdup(name), g_get_current_dir() };
     if (registry_claim(&supervised.claim, name, fleeting, &error)) {
         pid = fork_supervisor(&socket, &error);
         registry_release(&supervised.claim);

@@ -9,6 +9,7 @@
 struct Cluster {
     Topology *topology;
     char *name;
+    char *user_folder; /* in which the founder was */
     Claim claim;
     GPtrArray *nodes;
     Session *founder; /* until its command has ended */

@@ -89,6 +89,12 @@ void session_want_input(Session *session)
 static void send_text(Session *session, unsigned type, const void *data,
                       size_t size)
 {
+    if (session->transcript) {
+        journal_append(session->transcript, data, size);
+    }
+    if (session->output_is_taken) {
+        type = MESSAGE_ERRORS;
+    }
     if (channel_unsent(&session->channel) >= HOPELESS_AT) {
         session->dropped += size;
     } else {

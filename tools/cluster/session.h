@@ -4,6 +4,7 @@
 #define TOOLS_SESSION_H
 
 #include "base/channel.h"
+#include "base/journal.h"
 #include "cli/request.h"
 
 typedef struct Input {
@@ -17,6 +18,8 @@ struct Session {
     Request *request;
     Input input;
     bool awaits_input;
+    Journal *transcript;  /* if set, it gets a copy of both streams */
+    bool output_is_taken; /* by a report, so all else goes with the errors */
     size_t dropped;
     int signal;
     int status;

@@ -5,9 +5,12 @@
 #include "guest/image.h"
 #include "guest/role.h"
 #include "qemu/arguments.h"
+#include "scenario/evidence.h"
 
 #include <fcntl.h>
 #include <stdio.h>
+
+#define TRANSCRIPT_SIZE (4 * MiB)
 
 static void print_command(const GPtrArray *argv)
 {
@@ -50,18 +53,50 @@ static bool print_cluster(const Topology *topology, GError **error)
     return !fflush(stdout) || fail_errno(error, "cannot write the output");
 }
 
+static Results *start_results(const char *name, const char *path)
+{
+    Results *results = results_new(name, path);
+
+    results_add(results, "boot", 0);
+    return results;
+}
+
+static void print_text(void *unused, const void *data, size_t size)
+{
+    fwrite(data, 1, size, stdout);
+}
+
+/* Whoever reads only the report must hear of it too. */
+static int refuse(const Request *request, const GError *cause)
+{
+    const char *path = request->operands[0];
+    g_autoptr(Results) results = start_results(path, path);
+    g_autoptr(GError) error = NULL;
+
+    complain("%s", cause->message);
+    results_fail(results, cause);
+    if (!write_reports(results, request, NULL, print_text, NULL, &error)) {
+        complain("%s", error->message);
+    }
+    return STATUS_USAGE;
+}
+
 static int found(const Request *request, bool fleeting)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Topology) topology = topology_load(request->operands[0], &error);
+    g_autoptr(Topology) topology = NULL;
     const char *chosen = request_cluster(request);
     g_autofree char *name = NULL;
 
+    if (!check_destinations(request, &error)) {
+        complain("%s", error->message);
+        return STATUS_USAGE;
+    }
+    topology = topology_load(request->operands[0], &error);
     if (!topology || (chosen && !check_cluster_name(chosen, &error)) ||
         !request_quantity(request, "timeout", QUANTITY_TIMEOUT,
                           &topology->timeout, &error)) {
-        complain("%s", error->message);
-        return STATUS_USAGE;
+        return refuse(request, error);
     }
     if (request_option(request, "dry-run")) {
         if (!print_cluster(topology, &error)) {
@@ -105,13 +140,51 @@ static bool assemble(const Startup *startup, GError **error)
     return launched;
 }
 
+/* A plain run has shown its logs as they grew. */
+static bool wants_logs(const Cluster *cluster, const Session *session,
+                       bool passed)
+{
+    return request_option(session->request, "logs") ||
+           (!passed && session->status != STATUS_USAGE &&
+            check_wanted(cluster, session, NULL) &&
+            (cluster->topology->steps->len || wants_report(session->request)));
+}
+
 static bool serve_run(Cluster *cluster, Session *session, GError **error)
 {
+    const Topology *topology = cluster->topology;
     Startup startup = { cluster, session, cluster->nodes };
-    bool passed = assemble(&startup, error) && run_cluster(&startup, error);
+    g_autoptr(Results) results = start_results(topology->name, topology->path);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) trouble = NULL;
+    Journal transcript;
 
+    journal_init(&transcript, TRANSCRIPT_SIZE);
+    session->transcript = &transcript;
+    session->output_is_taken = reports_on_output(session->request);
+    if (!assemble(&startup, &failure) ||
+        !run_cluster(&startup, results, &failure)) {
+        results_fail(results, failure);
+    }
+    if (wants_logs(cluster, session, !failure)) {
+        results->logs = keep_logs(cluster, session, &trouble);
+    }
     cluster_end(cluster);
-    return passed;
+    session->transcript = NULL;
+    session->output_is_taken = false;
+    journal_clear(&transcript);
+
+    write_reports(results, session->request, cluster->user_folder,
+                  session_output, session, trouble ? NULL : &trouble);
+    if (failure && trouble) {
+        session_complain(session, "%s", trouble->message);
+    }
+    if (failure && results->logs) {
+        return fail(error, "%s\nThe logs are in %s", failure->message,
+                    results->logs);
+    }
+    return (!failure && !trouble) ||
+           fail(error, "%s", (failure ?: trouble)->message);
 }
 
 static void print_size(const Cluster *cluster, Session *session)
@@ -174,6 +247,9 @@ static const Option run_options[] = {
     { "strict", 0, NULL, "Fail on a device's guest error too" },
     { "timeout", 0, "TIME",
       "Limit the commands, in place of the file's timeout" },
+    { "tap", 0, "FILE", "Write a TAP report; - is the standard output" },
+    { "junit", 0, "FILE", "Write a JUnit report, likewise" },
+    { "logs", 0, "FOLDER", "Keep the logs there, even after a success" },
     DRY_RUN,
     {},
 };
@@ -184,7 +260,7 @@ const Command boot_commands[] = {
     {
         .name = "run",
         .operands = "TOPOLOGY",
-        .summary = "Boot, run each node's commands, and tear down",
+        .summary = "Boot, run the commands and steps, and tear down",
         .options = run_options,
         .passes_signals = true,
         .call = found_fleeting,

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "commands/run.h"
 
+#include "scenario/player.h"
+#include "scenario/steps.h"
+
 #define SECONDS_FOR_KERNEL_LOG 30
-#define SHOWN_COMMAND_LENGTH   60
 
 /* One node's part. */
 typedef struct Runner {
@@ -12,12 +14,14 @@ typedef struct Runner {
     Prefixer errors;
     Job job;
     bool done;
+    Case *result; /* NULL if it has no commands */
     GError *error;
 } Runner;
 
 typedef struct Run {
     Session *session;
     GPtrArray *runners;
+    GPtrArray *step_results;
     double timeout;
     gint64 deadline;
     bool strict;
@@ -32,15 +36,6 @@ static void echo_log(void *opaque, bool from_console, const GString *line)
     bool is_result = from_console && !runner->node->machine->is_linux;
 
     prefixer_line(is_result ? &runner->output : &runner->errors, line);
-}
-
-static char *abridge(const char *command)
-{
-    size_t length = g_utf8_strlen(command, strcspn(command, "\n"));
-    g_autofree char *start =
-        g_utf8_substring(command, 0, MIN(length, SHOWN_COMMAND_LENGTH));
-
-    return g_strconcat(start, g_str_equal(start, command) ? "" : "...", NULL);
 }
 
 static bool run_command(Runner *runner, const char *command, GError **error)
@@ -92,6 +87,7 @@ static void runner_main(void *opaque)
 {
     Runner *runner = opaque;
     const Machine *machine = runner->node->machine;
+    gint64 start = g_get_monotonic_time();
 
     if (!machine->has_monitor && !machine->holds_switches &&
         !runner->run->has_commands) {
@@ -102,6 +98,9 @@ static void runner_main(void *opaque)
             !run_command(runner, command, &runner->error)) {
             break;
         }
+    }
+    if (runner->result && !runner->run->over) {
+        case_settle(runner->result, start, runner->error);
     }
     runner->done = true;
 }
@@ -180,6 +179,25 @@ static void stop_runners(Run *run)
     WAIT_UNTIL(all_done(run), FOREVER);
 }
 
+static bool check_run(void *run, GError **error)
+{
+    return !find_failure(run, error);
+}
+
+static bool run_steps(Cluster *cluster, Run *run, GError **error)
+{
+    Stage stage = { cluster, run->session, run->deadline, check_run, run };
+
+    if (!all_done(run) || find_failure(run, NULL) ||
+        play_steps(&stage, (Case *const *)run->step_results->pdata, error)) {
+        return true;
+    }
+    FOREACH(Node, node, cluster->nodes) {
+        await_report(run->session, node);
+    }
+    return false;
+}
+
 static bool run_commands(Cluster *cluster, Run *run, GError **error)
 {
     Runner *culprit = NULL;
@@ -192,6 +210,9 @@ static bool run_commands(Cluster *cluster, Run *run, GError **error)
     WAIT_UNTIL(all_done(run) || find_failure(run, NULL) ||
                    !check_wanted(cluster, run->session, NULL),
                FOREVER);
+    if (!run_steps(cluster, run, error)) {
+        return false;
+    }
     FOREACH(Node, node, cluster->nodes) {
         if (!find_failure(run, NULL)) {
             find_hidden_reports(run->session, node);
@@ -221,8 +242,9 @@ static void runner_free(void *opaque)
     g_free(runner);
 }
 
-static void add_runner(Run *run, Node *node)
+static void add_runner(Run *run, Node *node, Results *results)
 {
+    g_autofree char *name = g_strconcat("the commands of ", node->name, NULL);
     Runner *runner = g_new0(Runner, 1);
 
     runner->run = run;
@@ -232,22 +254,43 @@ static void add_runner(Run *run, Node *node)
     node->log.echo = echo_log;
     node->log.opaque = runner;
     run->has_commands |= node->machine->commands->len > 0;
+    if (node->machine->commands->len) {
+        runner->result = results_add(results, name, node->machine->line);
+    }
     g_ptr_array_add(run->runners, runner);
 }
 
-bool run_cluster(const Startup *startup, GError **error)
+bool run_cluster(const Startup *startup, Results *results, GError **error)
 {
+    const Topology *topology = startup->cluster->topology;
     g_autoptr(GPtrArray) runners = g_ptr_array_new_with_free_func(runner_free);
+    g_autoptr(GPtrArray) step_results = g_ptr_array_new();
     Run run = {
         .session = startup->session,
         .runners = runners,
-        .timeout = startup->cluster->topology->timeout,
+        .step_results = step_results,
+        .timeout = topology->timeout,
         .strict = request_option(startup->session->request, "strict"),
+        .has_commands = topology->steps->len,
     };
+    gint64 start = g_get_monotonic_time();
+    Case *health;
 
     FOREACH(Node, node, startup->nodes) {
-        add_runner(&run, node);
+        add_runner(&run, node, results);
     }
-    return startup_release(startup, error) && startup_await(startup, error) &&
-           run_commands(startup->cluster, &run, error);
+    FOREACH(Step, step, topology->steps) {
+        g_ptr_array_add(step_results,
+                        results_add(results, step->title, step->line));
+    }
+    health = results_add(results, "no node is in trouble", 0);
+    if (!startup_release(startup, error) || !startup_await(startup, error)) {
+        return false;
+    }
+    case_settle(results->cases->pdata[0], start, NULL);
+    if (!run_commands(startup->cluster, &run, error)) {
+        return false;
+    }
+    case_settle(health, g_get_monotonic_time(), NULL);
+    return true;
 }

@@ -4,7 +4,9 @@
 #define TOOLS_RUN_H
 
 #include "cluster/power.h"
+#include "scenario/results.h"
 
-bool run_cluster(const Startup *startup, GError **error);
+/* RESULTS has one case so far, which is the boot. */
+bool run_cluster(const Startup *startup, Results *results, GError **error);
 
 #endif

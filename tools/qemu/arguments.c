@@ -4,6 +4,7 @@
 #include "backplane/agent.h"
 #include "backplane/firmware.h"
 #include "guest/image.h"
+#include "qemu/catalogue.h"
 #include "topology/rapidio.h"
 
 #include <netinet/in.h>
@@ -283,6 +284,19 @@ static int line_of_problem(const Device *device, const char *problem)
     return device->line;
 }
 
+static void blame_device(const Topology *topology, const Machine *machine,
+                         const Device *device, const char *qemu,
+                         const char *problem, GError **error)
+{
+    int line = line_of_problem(device, problem);
+    g_autofree char *misspelling = find_misspelling(qemu, device, &line);
+
+    fail(error, "%s:%d: %s%s%s: %s", topology->path, line,
+         machine->holds_switches ? "switch" : machine->name,
+         machine->holds_switches ? " " : ".", device->name,
+         misspelling ?: problem);
+}
+
 /* QEMU says "PROGRAM: -device TYPE,id=NAME,...: PROBLEM". */
 void qemu_blame(const Topology *topology, const Machine *machine,
                 const char *complaint, GError **error)
@@ -301,11 +315,8 @@ void qemu_blame(const Topology *topology, const Machine *machine,
         add_device(&b, device);
         mention = g_strdup_printf("-device %s: ", (char *)words->pdata[1]);
         if (strstr(problem, mention)) {
-            problem = strstr(problem, mention) + strlen(mention);
-            fail(error, "%s:%d: %s%s%s: %s", topology->path,
-                 line_of_problem(device, problem),
-                 machine->holds_switches ? "switch" : machine->name,
-                 machine->holds_switches ? " " : ".", device->name, problem);
+            blame_device(topology, machine, device, argv->pdata[0],
+                         strstr(problem, mention) + strlen(mention), error);
             return;
         }
     }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A node's `devices`. QEMU judges their types, properties and values. */
+#include "base/spelling.h"
 #include "topology/metro.h"
 #include "topology/reader.h"
 
@@ -21,10 +22,26 @@ static const DeviceKind kinds[] = {
       .fabric = &asi_fabric },
 };
 
-/* The launcher sets these, or QEMU would not take them for properties. */
-static const char *const reserved[] = {
-    "addr", "bus", "cable", "driver", "help", "id", "multifunction", NULL,
-};
+bool property_is_reserved(const char *name)
+{
+    return g_strv_contains(WORDS("addr", "bus", "cable", "driver", "help", "id",
+                                 "multifunction"),
+                           name) ||
+           (g_str_has_prefix(name, "port") &&
+            g_regex_match_simple("^port[0-9]+$", name, G_REGEX_RAW, 0));
+}
+
+char *suggest_switch_type(const char *type)
+{
+    g_autoptr(GPtrArray) types = strings_new();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        if (kinds[i].is_switch) {
+            add_printf(types, "%s", kinds[i].type);
+        }
+    }
+    return suggestion(type, (const char *const *)types->pdata);
+}
 
 static void property_free(void *opaque)
 {
@@ -111,30 +128,54 @@ void add_property(Device *device, const char *name, const char *value, int line)
     g_ptr_array_add(device->properties, g_memdup2(&property, sizeof(property)));
 }
 
-static void read_property(Device *device, Entry entry)
+/* A size in QEMU has no space, and no more than a letter for its unit. */
+static char *tidy_size(const char *text)
+{
+    g_autoptr(GRegex) size =
+        g_regex_new("^([0-9.]+) *([KMGT])(i?B)?$", G_REGEX_CASELESS, 0, NULL);
+
+    return g_regex_replace(size, text, -1, 0, "\\1\\2", 0, NULL);
+}
+
+/* From how people write a value to how QEMU reads it. */
+static char *read_value(Entry entry)
 {
     static const char *const shouted[] = {
         "True", "TRUE", "False", "FALSE", "On", "ON", "Off",
         "OFF",  "Yes",  "YES",   "No",    "NO", NULL,
     };
-    const char *value = entry_text(entry);
-    g_autofree char *lower = g_ascii_strdown(value, -1);
+    const char *text = entry_text(entry);
+    double seconds;
+
+    if (g_strv_contains(shouted, text)) {
+        return g_ascii_strdown(text, -1);
+    }
+    if (g_str_has_suffix(entry.key, "-size")) {
+        return tidy_size(text);
+    }
+    if (g_str_has_suffix(entry.key, "-ms") &&
+        (g_str_has_suffix(text, "s") || g_str_has_suffix(text, "min")) &&
+        quantity_parse(QUANTITY_TIMEOUT, text, &seconds, NULL)) {
+        return g_strdup_printf("%.12g", seconds * 1000);
+    }
+    return g_strdup(text);
+}
+
+static void read_property(Device *device, Entry entry)
+{
+    g_autofree char *value = read_value(entry);
 
     if (!is_word(entry.key)) {
         entry_fail(entry, "device %s: '%s' is not the name of a property",
                    device->name, entry.key);
-    } else if (g_strv_contains(reserved, entry.key) ||
-               g_regex_match_simple("^port[0-9]+$", entry.key, G_REGEX_RAW,
-                                    0)) {
+    } else if (property_is_reserved(entry.key)) {
         entry_fail(entry, "device %s: a topology cannot set '%s'", device->name,
                    entry.key);
     } else if (device->properties->len == MAX_PROPERTIES) {
         entry_fail(entry, "device %s has more than %d properties", device->name,
                    MAX_PROPERTIES);
     }
-    /* YAML's booleans have capitals too; QEMU's do not. */
-    add_property(device, entry.key,
-                 g_strv_contains(shouted, value) ? lower : value, entry.line);
+    add_property(device, entry.key, value, entry.line);
 }
 
 Device *read_device(Machine *machine, Entry entry, const char *name)
@@ -163,6 +204,12 @@ Device *read_device(Machine *machine, Entry entry, const char *name)
                        WORDS(SWITCH_PROCESS_KEY, SWITCH_MEMBERS_KEY),
                        pair->key)) {
             read_property(device, *pair);
+        }
+    }
+    FOREACH_ENTRY(pair, pairs) {
+        if (!device->type && nearest_word(pair->key, WORDS("type"))) {
+            entry_fail(*pair, "unknown key '%s' (did you mean 'type'?)",
+                       pair->key);
         }
     }
     if (!device->type) {

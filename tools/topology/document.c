@@ -1,12 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "topology/document.h"
 
+#include "base/spelling.h"
+
 #include <errno.h>
 #include <stdio.h>
 
 #define MAX_SIZE    MiB
 #define MAX_DEPTH   32
 #define MAX_ANCHORS 1024
+
+/* With each alias and each range of names written out. */
+#define MAX_VALUES 1000000
+#define MAX_TEXT   (64 * MiB)
 
 static char *line_text(const Document *document, int line)
 {
@@ -254,10 +260,27 @@ const char *entry_text(Entry entry)
     return "";
 }
 
+static void count_expansion(Entry entry)
+{
+    Document *document = entry.document;
+
+    if (entry.value->type == YAML_SCALAR_NODE) {
+        document->text_read += entry.value->data.scalar.length;
+    }
+    if (++document->values_read > MAX_VALUES ||
+        document->text_read > MAX_TEXT) {
+        entry_fail(entry,
+                   "aliases and ranges may expand to at most %d values and "
+                   "%zu MiB",
+                   MAX_VALUES, MAX_TEXT / MiB);
+    }
+}
+
 static Entry child_of(Entry parent, int index)
 {
     parent.value = yaml_document_get_node(&parent.document->yaml, index);
     parent.line = line_of(parent.value);
+    count_expansion(parent);
     return parent;
 }
 
@@ -351,11 +374,12 @@ void entry_fields(Entry mapping, const char *const *keys, size_t count,
                   Entry *found)
 {
     g_autoptr(GArray) pairs = entry_pairs(mapping);
-    g_autoptr(GString) known = g_string_new(NULL);
+    g_autoptr(GPtrArray) known =
+        g_ptr_array_new_null_terminated(count, NULL, true);
 
     for (size_t i = 0; i < count; i++) {
         found[i] = (Entry){ mapping.document, keys[i], mapping.line, NULL };
-        g_string_append_printf(known, "%s%s", i ? ", " : "", keys[i]);
+        g_ptr_array_add(known, (char *)keys[i]);
     }
     FOREACH_ENTRY(pair, pairs) {
         size_t i = 0;
@@ -366,8 +390,12 @@ void entry_fields(Entry mapping, const char *const *keys, size_t count,
         if (i < count) {
             found[i] = *pair;
         } else {
-            entry_fail(*pair, "unknown key '%s'; the keys here are %s",
-                       pair->key, known->str);
+            g_autofree char *all = g_strjoinv(", ", (GStrv)known->pdata);
+            g_autofree char *hint =
+                suggestion(pair->key, (const char *const *)known->pdata);
+
+            entry_fail(*pair, "unknown key '%s'%s; the keys here are %s",
+                       pair->key, hint, all);
         }
     }
 }
@@ -403,8 +431,10 @@ bool entry_either(Entry entry, const char *first, const char *second)
     bool is_second = !g_ascii_strcasecmp(word, second);
 
     if (!is_second && g_ascii_strcasecmp(word, first)) {
-        entry_fail(entry, "%s: '%s' is neither %s nor %s", entry.key, word,
-                   first, second);
+        g_autofree char *hint = suggestion(word, WORDS(first, second));
+
+        entry_fail(entry, "%s: '%s' is neither %s nor %s%s", entry.key, word,
+                   first, second, hint);
     }
     return is_second;
 }

@@ -15,6 +15,8 @@ typedef struct Document {
     char *text;
     size_t size;
     yaml_document_t yaml;
+    size_t values_read;
+    size_t text_read;
     GError *error;
 } Document;
 

@@ -45,7 +45,7 @@ const Fabric ht_fabric = {
 /* The card has these figures for each link, as link0-backlog and so on. */
 const Fabric mlink_fabric = {
     .name = "mlink",
-    .title = "MLINK with no link controller",
+    .title = "bare MLINK",
     .reports = WORDS(NULL),
     .figures = {
         [FIGURE_SENT] = "tx-packets",

@@ -161,11 +161,14 @@ GArray *device_peers(const Machine *machine, const Device *device)
     return peers;
 }
 
-/* Splits at the first dot that is not part of a range. */
+GStrv split_at_dots(const char *text)
+{
+    return g_regex_split_simple("(?<!\\.)\\.(?!\\.)", text, 0, 0);
+}
+
 static GStrv split_end(const char *text, GError **error)
 {
-    g_auto(GStrv) parts =
-        g_regex_split_simple("(?<!\\.)\\.(?!\\.)", text, 0, 0);
+    g_auto(GStrv) parts = split_at_dots(text);
 
     if (g_strv_length(parts) != 2) {
         fail(error,
@@ -181,6 +184,9 @@ static bool find_port(const Topology *topology, const char *owner,
 {
     guint64 number = 0;
 
+    if (!check_owner(topology, owner, error)) {
+        return false;
+    }
     end->port = topology_switch(topology, owner, &end->machine);
     if (end->port) {
         bool valid =
@@ -312,6 +318,22 @@ static void plug(const Topology *topology, Link *link, unsigned side,
                    end->name, taken->link->line, far_end(taken)->name);
     }
     g_ptr_array_add(end->port->ends, end);
+}
+
+void check_fabrics(const Topology *topology, Document *document)
+{
+    FOREACH(Link, link, topology->links) {
+        const LinkEnd *ends = link->ends;
+        const Fabric *first = ends[0].port->kind->fabric;
+        const Fabric *second = ends[1].port->kind->fabric;
+
+        if (first != second) {
+            document_fail(
+                document, link->line,
+                "a cable carries one fabric, but %s is %s and %s is %s",
+                ends[0].name, first->title, ends[1].name, second->title);
+        }
+    }
 }
 
 void add_link(Topology *topology, const Link *model, const LinkEnd *first,

@@ -8,6 +8,8 @@
 
 /* Like names_in(), but an error goes to the document. */
 GPtrArray *expand_names(Entry place, const char *text);
+/* Not at those of a range. */
+GStrv split_at_dots(const char *text);
 
 void read_nodes(Topology *topology, Entry nodes);
 /* Once the nodes have all their devices. */
@@ -20,6 +22,7 @@ void read_traces(const Topology *topology, Entry nodes);
 Machine *machine_new(const Topology *topology, const char *name, int line);
 void read_switches(Topology *topology, Entry switches);
 Device *read_device(Machine *machine, Entry entry, const char *name);
+char *suggest_switch_type(const char *type);
 void read_devices(Machine *machine, Entry devices);
 Device *add_implied_device(Machine *machine, const char *name, const char *type,
                            Entry place);
@@ -28,6 +31,7 @@ void add_property(Device *device, const char *name, const char *value,
 /* Adds the pmon, and chooses slots and an order; again if devices are added. */
 void arrange_devices(Machine *machine, Entry place);
 void read_links(Topology *topology, Entry links);
+void check_fabrics(const Topology *topology, Document *document);
 /* MODEL has its settings; a mistake in an end is blamed on that of PLACES. */
 void add_link(Topology *topology, const Link *model, const LinkEnd *first,
               const LinkEnd *second, const Entry *places);

@@ -96,8 +96,10 @@ static void read_switch(Topology *topology, Entry entry, const char *name,
     process = process_named(topology, entry, process_name);
     device = read_device(process, entry, name);
     if (!device->kind || !device->kind->is_switch) {
-        entry_fail(entry, "switch %s: '%s' is not a type of switch", name,
-                   device->type);
+        g_autofree char *hint = suggest_switch_type(device->type ?: "");
+
+        entry_fail(entry, "switch %s: '%s' is not a type of switch%s", name,
+                   device->type, hint);
     } else {
         read_network(topology, device, find_key(entry, SWITCH_MEMBERS_KEY));
     }

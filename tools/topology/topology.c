@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The top of a topology file, and names. */
+#include "base/spelling.h"
+#include "scenario/steps.h"
 #include "topology/reader.h"
 
 #define DEFAULT_TIMEOUT      600
@@ -15,11 +17,13 @@ enum {
     NODES,
     SWITCHES,
     LINKS,
+    STEPS,
     KEYS
 };
 
 static const char *const keys[KEYS] = {
-    "name", "seed", "timeout", "boot-timeout", "nodes", "switches", "links",
+    "name",  "seed",     "timeout", "boot-timeout",
+    "nodes", "switches", "links",   "steps",
 };
 
 static bool check_name(const char *name, GError **error)
@@ -139,6 +143,7 @@ Topology *topology_load(const char *path, GError **error)
     topology->folder = realpath(folder, NULL) ?: g_strdup("/");
     topology->machines = g_ptr_array_new_full(1, machine_free);
     topology->links = g_ptr_array_new_full(1, link_free);
+    topology->steps = g_ptr_array_new_full(1, step_free);
 
     entry_fields(document_load(&document, path), keys, KEYS, fields);
     topology->name = read_name(fields[NAME]);
@@ -155,10 +160,14 @@ Topology *topology_load(const char *path, GError **error)
     if (!document.error) {
         wire_networks(topology, &document);
     }
+    if (!document.error) {
+        check_fabrics(topology, &document);
+    }
     read_traces(topology, fields[NODES]);
     if (!document.error) {
         choose_rapidio_hosts(topology, &document);
     }
+    read_steps(topology, fields[STEPS]);
 
     if (document.error) {
         g_propagate_error(error, g_steal_pointer(&document.error));
@@ -169,6 +178,7 @@ Topology *topology_load(const char *path, GError **error)
 
 void topology_free(Topology *topology)
 {
+    g_ptr_array_unref(topology->steps);
     g_ptr_array_unref(topology->links);
     g_ptr_array_unref(topology->machines);
     g_free(topology->name);
@@ -190,30 +200,37 @@ guint64 topology_seed(const Topology *topology, const Machine *machine,
 }
 
 /* Both Machine and Device begin with their names. */
-static void *find_named(const GPtrArray *array, const char *name,
-                        const char *what, GError **error)
+static void *find_named(const GPtrArray *array, const char *name)
 {
-    enum {
-        SHOWN = 8
-    };
-    g_autoptr(GString) known = NULL;
-
     FOREACH(void, item, array) {
         if (g_str_equal(*(char **)item, name)) {
             return item;
         }
     }
-    if (!error) {
-        return NULL;
-    }
-    known = g_string_new(NULL);
-    for (unsigned i = 0; i < MIN(array->len, SHOWN); i++) {
-        g_string_append_printf(known, "%s%s", i ? ", " : "",
-                               *(char **)array->pdata[i]);
-    }
-    fail(error, "no %s '%s'%s%s%s", what, name, array->len ? ", only " : "",
-         known->str, array->len > SHOWN ? "..." : "");
     return NULL;
+}
+
+static void add_names(GPtrArray *names, const GPtrArray *array)
+{
+    FOREACH(void, item, array) {
+        add_printf(names, "%s", *(char **)item);
+    }
+}
+
+static void fail_to_find(GPtrArray *known, const char *name, const char *what,
+                         GError **error)
+{
+    enum {
+        SHOWN = 8
+    };
+    g_autofree char *hint = suggestion(name, (const char *const *)known->pdata);
+    bool has_more = known->len > SHOWN;
+    g_autofree char *some = NULL;
+
+    g_ptr_array_set_size(known, MIN(known->len, SHOWN));
+    some = g_strjoinv(", ", (GStrv)known->pdata);
+    fail(error, "no %s '%s'%s%s%s%s", what, name, hint,
+         known->len ? ", only " : "", some, has_more ? "..." : "");
 }
 
 G_STATIC_ASSERT(offsetof(Machine, name) == 0 && offsetof(Device, name) == 0);
@@ -221,24 +238,56 @@ G_STATIC_ASSERT(offsetof(Machine, name) == 0 && offsetof(Device, name) == 0);
 Machine *topology_machine(const Topology *topology, const char *name,
                           GError **error)
 {
-    Machine *machine = find_named(topology->machines, name, "node", error);
+    Machine *machine = find_named(topology->machines, name);
+    g_autoptr(GPtrArray) known = NULL;
     Machine *process;
 
-    if (!machine && topology_switch(topology, name, &process)) {
-        g_clear_error(error);
+    if (machine || !error) {
+        return machine;
+    }
+    if (topology_switch(topology, name, &process)) {
         fail(error, "%s is a switch; name its process, '%s'", name,
              process->name);
-    } else if (!machine) {
-        g_prefix_error(error, "there is ");
+        return NULL;
     }
-    return machine;
+    known = strings_new();
+    add_names(known, topology->machines);
+    fail_to_find(known, name, "node", error);
+    g_prefix_error(error, "there is ");
+    return NULL;
+}
+
+bool check_owner(const Topology *topology, const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) known = NULL;
+    Machine *process;
+
+    if (find_named(topology->machines, name) ||
+        topology_switch(topology, name, &process)) {
+        return true;
+    }
+    known = strings_new();
+    FOREACH(Machine, machine, topology->machines) {
+        if (machine->holds_switches) {
+            add_names(known, machine->devices);
+        } else {
+            add_printf(known, "%s", machine->name);
+        }
+    }
+    fail_to_find(known, name, "node or switch", error);
+    g_prefix_error(error, "there is ");
+    return false;
 }
 
 Device *machine_device(const Machine *machine, const char *name, GError **error)
 {
-    Device *device = find_named(machine->devices, name, "device", error);
+    Device *device = find_named(machine->devices, name);
 
-    if (!device) {
+    if (!device && error) {
+        g_autoptr(GPtrArray) known = strings_new();
+
+        add_names(known, machine->devices);
+        fail_to_find(known, name, "device", error);
         g_prefix_error(error, "node %s has ", machine->name);
     }
     return device;

@@ -141,6 +141,7 @@ typedef struct Topology {
     double boot_timeout;
     GPtrArray *machines;
     GPtrArray *links;
+    GPtrArray *steps;
 } Topology;
 
 Topology *topology_load(const char *path, GError **error);
@@ -159,6 +160,8 @@ Machine *topology_machine(const Topology *topology, const char *name,
                           GError **error);
 Device *machine_device(const Machine *machine, const char *name,
                        GError **error);
+/* Whether NAME is that of a node, a switch or a process. */
+bool check_owner(const Topology *topology, const char *name, GError **error);
 /* NULL if there is none. */
 Device *topology_switch(const Topology *topology, const char *name,
                         Machine **process);
@@ -166,6 +169,8 @@ Device *topology_switch(const Topology *topology, const char *name,
 LinkEnd *topology_end(const Topology *topology, const char *name,
                       GError **error);
 const Property *device_property(const Device *device, const char *name);
+/* Whether the launcher sets it, or QEMU would not take it for a property. */
+bool property_is_reserved(const char *name);
 bool machine_is_traced(const Machine *machine);
 
 /* The nodes at the far end of a link, or beyond the switches there. */

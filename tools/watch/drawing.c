@@ -140,9 +140,9 @@ char *draw_cluster(const Topology *topology, const Traffic *traffic)
     add_text(dot, traffic ? traffic->cluster->name : topology->name);
     g_string_append(dot,
                     " {\n"
-                    "  layout=neato; overlap=scale; pad=0.2;\n"
+                    "  layout=neato; model=subset; overlap=scale; pad=0.2;\n"
                     "  node [style=filled, fontname=Helvetica, fontsize=10];\n"
-                    "  edge [len=1.6, fontname=Helvetica, fontsize=10, "
+                    "  edge [len=0.55, fontname=Helvetica, fontsize=10, "
                     "labelfontsize=8, labeldistance=1.3];\n");
     FOREACH(Machine, machine, topology->machines) {
         if (!machine->holds_switches) {
