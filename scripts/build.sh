@@ -33,6 +33,7 @@ compile "Building the firmware" "$build/firmware"
 configure "$build/host"
 compile "Building the launcher and tests" "$build/host"
 ln -sfn host/tools/backplane "$build/backplane"
+ln -sfn host/tools/backplane.1 "$build/backplane.1"
 
 if has_linux_guest; then
     step linux-image "$(find "$root"/{guest/{drivers,linux},include,lib,scripts/linux} \

@@ -14,7 +14,10 @@ build)
     )
     ;;
 check)
-    wanted=(clang-format cppcheck gdb-multiarch jq pciutils shellcheck sparse)
+    wanted=(
+        clang-format cppcheck gdb-multiarch graphviz groff-base jq libxml2-utils
+        pciutils perl python3-jsonschema shellcheck sparse yq
+    )
     ;;
 linux)
     wanted=(cpio kmod libelf-dev make zstd)

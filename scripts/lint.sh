@@ -35,7 +35,8 @@ cppcheck)
         --library=gtk --library=scripts/cppcheck.cfg -I include
     ;;
 shellcheck)
-    ours -name '*.sh' -o -path .ci/run -o -path 'guest/linux/root/*' -executable |
+    ours -name '*.sh' -o -name '*.bash' -o -path .ci/run \
+        -o -path 'guest/linux/root/*' -executable |
         xargs -0 shellcheck --external-sources
     ;;
 warnings)

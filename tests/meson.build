@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 subdir('unit')
 subdir('cluster')
+subdir('scenarios')
 
 lint = find_program('../scripts/lint.sh')
 foreach check : ['format', 'cppcheck', 'shellcheck', 'warnings']

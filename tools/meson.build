@@ -26,6 +26,8 @@ launcher = declare_dependency(
     'base/task.c',
     'base/util.c',
     'cli/client.c',
+    'cli/examples.c',
+    'cli/manual.c',
     'cli/request.c',
     'cluster/asi.c',
     'cluster/cables.c',
@@ -43,6 +45,7 @@ launcher = declare_dependency(
     'commands/exec.c',
     'commands/gdb.c',
     'commands/graph.c',
+    'commands/help.c',
     'commands/link.c',
     'commands/node.c',
     'commands/run.c',
@@ -65,6 +68,7 @@ launcher = declare_dependency(
     'qemu/arguments.c',
     'qemu/catalogue.c',
     'qemu/qmp.c',
+    'scenario/command.c',
     'scenario/condition.c',
     'scenario/evidence.c',
     'scenario/player.c',
@@ -90,9 +94,13 @@ launcher = declare_dependency(
     dependencies: launcher_deps,
     include_directories: contracts))
 
-executable('backplane', 'main.c',
-           c_args: '-DVERSION="@0@"'.format(meson.project_version()),
-           dependencies: launcher)
+backplane = executable(
+  'backplane', 'main.c',
+  c_args: '-DVERSION="@0@"'.format(meson.project_version()),
+  dependencies: launcher)
+
+custom_target(output: 'backplane.1', command: [backplane, 'manual'],
+              capture: true, build_by_default: true)
 
 # `make dissector` installs these headers, and then has them looked for again.
 wireshark = dependency('wireshark', version: '>=4.0', include_type: 'system',

@@ -202,60 +202,10 @@ static void test_death(void)
     assert_traffic_flows();
 }
 
-static void test_pause(void)
-{
-    backplane_ok("node", "pause", "b");
-    assert_state(STATES, "running paused");
-    assert_failure(node_try("b", "info"), 125, "node b is paused");
-    assert_failure(
-        backplane("exec", "--timeout=100ms", "a", "--", "mlink noop b"), 124,
-        "timed out");
-    assert_failure(backplane("node", "start", "b"), 1, "use 'node resume'");
-    backplane_ok("node", "resume", "b");
-    assert_traffic_flows();
-}
-
-static void test_cut(void)
-{
-    backplane_ok("link", "down", "b.ht0");
-    await_log("a", "^ht0: down");
-    await_log("b", "^ht0: down");
-    assert_prints(backplane("status"), "^a.ht0 +b.ht0 +cut ");
-    backplane_ok("link", "up", "a.ht0");
-    assert_state(".links[0] | [.up, .cut] | join(\" \")", "true false");
-    assert_traffic_flows();
-
-    backplane_ok("link", "down", "b.ht0");
-    backplane_ok("node", "restart", "a", "b");
-    assert_state("[.links[0].ends[].carrier] | join(\" \")", "false false");
-    assert_failure(backplane("link", "up", "a.ml0"), 1,
-                   "a.ml0 is not the end of a link");
-    assert_failure(backplane("link", "up", "a"), 1, "write NODE.DEVICE");
-}
-
-#define LOSING "[.links[0].ends[].counters.lost_frames > 0] | join(\" \")"
-
 /* Has NODE send frames, which need not arrive. */
 static void send_something(const char *node, const char *peer)
 {
     outcome_free(node_try(node, "mlink wait %s --timeout 10ms", peer));
-}
-
-static void test_fault_directions(void)
-{
-    backplane_ok("link", "fault", "b.ht0", "--loss=1", "--direction=in");
-    send_something("a", "b");
-    send_something("b", "a");
-    assert_state(LOSING, "true false");
-    assert_prints(backplane("status"), "^a.ht0 .* loss 1\nb.ht0 (?!.*loss)");
-    backplane_ok("link", "fault", "a.ht0", "--clear");
-    assert_traffic_flows();
-
-    backplane_ok("node", "restart", "a", "b");
-    backplane_ok("link", "fault", "b.ht0", "--loss=100%", "--direction=out");
-    send_something("a", "b");
-    send_something("b", "a");
-    assert_state(LOSING, "false true");
 }
 
 static void test_faults(void)
@@ -280,6 +230,9 @@ static void test_faults(void)
     g_assert_cmpuint(status_number(".links[0].ends[0].counters.flipped_bits"),
                      >, 0);
 
+    assert_failure(backplane("link", "up", "a.ml0"), 1,
+                   "a.ml0 is not the end of a link");
+    assert_failure(backplane("link", "up", "a"), 1, "write NODE.DEVICE");
     assert_failure(backplane("link", "fault", "a.ht0"), 2, "name a fault");
     assert_failure(
         backplane("link", "fault", "a.ht0", "--delay=1ms", "--loss=2"), 2,
@@ -373,9 +326,6 @@ int main(int argc, char **argv)
     add("/firmware-nodes/console", test_console);
     add("/firmware-nodes/power", test_power);
     add("/firmware-nodes/death", test_death);
-    add("/firmware-nodes/pause", test_pause);
-    add("/firmware-nodes/cut", test_cut);
-    add("/firmware-nodes/fault-directions", test_fault_directions);
     add("/firmware-nodes/faults", test_faults);
     add("/firmware-nodes/gdb", test_gdb);
     add("/firmware-nodes/gdb-freeze", test_gdb_freeze);

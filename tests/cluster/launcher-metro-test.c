@@ -170,42 +170,6 @@ static void assert_attempts_fail(const char *pattern)
     expect("n0", "mlink attempts", pattern);
 }
 
-static void test_down_and_up(void)
-{
-    const char *const *wires = ARGV("net.s2r2o0", "net.s2r3o0");
-
-    faulty_network_up();
-    backplane_ok("link", "down", "net.s1r0");
-    assert_attempts_fail("no reply");
-    backplane_ok("link", "up", "net.s1r0");
-    link_each("down", wires);
-    assert_attempts_fail("no reply");
-    node_ok("n0", "mlink noop n1");
-    link_each("up", wires);
-    node_ok("n0", "mlink test n4");
-    await_status(FAULTS, "");
-    cluster_down();
-}
-
-static void test_disable_masks_a_fault(void)
-{
-    faulty_network_up();
-    backplane_ok("link", "down", "net.s2r2");
-    backplane_ok("link", "disable", "net.s2r2");
-    node_ok("n0", "mlink set --trials 1");
-    node_ok("n0", "mlink test n4 1K --rounds 10");
-    await_status(".switches.net.routers | "
-                 "[.s2r2.connections, .s2r3.connections >= 30] | join(\" \")",
-                 "0 true");
-
-    backplane_ok("link", "disable", "net.s1r0o3");
-    assert_attempts_fail("blocked");
-    await_status(".switches.net.routers.s1r0.blocked", "1");
-    backplane_ok("link", "enable", "net.s1r0o3");
-    node_ok("n0", "mlink noop n4");
-    cluster_down();
-}
-
 static guint64 bits_flipped_from_seed(const char *seed)
 {
     const char *filter = ".switches.net.faults.s2r3o0.flipped_bits";
@@ -294,8 +258,6 @@ int main(int argc, char **argv)
     g_test_add_func("/metro/wiring/members", test_members);
     g_test_add_func("/metro/wiring/by-hand", test_by_hand);
     g_test_add_func("/metro/wiring/mistakes", test_mistakes);
-    g_test_add_func("/metro/parts/down-and-up", test_down_and_up);
-    g_test_add_func("/metro/parts/disable", test_disable_masks_a_fault);
     g_test_add_func("/metro/parts/bit-errors", test_bit_errors);
     g_test_add_func("/metro/parts/restart", test_faults_outlive_a_restart);
     g_test_add_func("/metro/parts/bad-commands", test_bad_commands);

@@ -59,6 +59,15 @@ static inline void assert_prints_exactly(Outcome *outcome, const char *expected)
     g_assert_cmpstr(out, ==, expected);
 }
 
+static inline void assert_xpath(const char *file, const char *query,
+                                const char *expected)
+{
+    g_autofree char *found = g_strchomp(
+        output_of(shell("xmllint --nonet --xpath \"$2\" \"$1\"", file, query)));
+
+    g_assert_cmpstr(found, ==, expected);
+}
+
 static inline void assert_state(const char *filter, const char *expected)
 {
     g_autofree char *value = cluster_status(filter);

@@ -24,7 +24,8 @@ typedef struct Mistake {
 
 static const Mistake mistakes[] = {
     { "empty", "", "1: there are no nodes" },
-    { "unknown-key", "seed: 1\nnode: {}\n", "2: unknown key 'node'.* nodes," },
+    { "unknown-key", "seed: 1\nnode: {}\n",
+      "2: unknown key 'node' \\(did you mean 'nodes'\\?\\).* links," },
     { "twice", "seed: 1\n\nseed: 2\n", "3: 'seed' appears twice.* line 1" },
     { "tab", "# \u00e9\nnodes:\n\ta: {}\n", "3: .* not tabs" },
     { "markdown", "```yaml\nseed: 1\n```\n", "1: ``` is Markdown" },
@@ -74,10 +75,55 @@ static const Mistake mistakes[] = {
       "5: loss: '0,5' is not a chance" },
     { "reserved", WITH_DEVICE("        type: ht-link\n        addr: 5\n"),
       "7: device d0: a topology cannot set 'addr'" },
+    { "no-type", LINUX("devices: {d: {msix: off}}"),
+      "1: device d needs a 'type'" },
+    { "endpoint-property",
+      WITH_DEVICE("        type: rapidio-endpoint\n        context: 8\n"),
+      "7: a.d0: .*did you mean 'contexts'" },
+    { "rapidio-switch-property",
+      ONE_FIRMWARE("") "switches:\n  s: {type: rapidio-switch, dev-32: on}\n",
+      "3: switch s: .*did you mean 'dev32'" },
+    { "two-fabrics",
+      "nodes:\n  a: {guest: firmware, devices: {ht0: ht-link, as0: "
+      "asi-endpoint}}\nlinks:\n  - [a.ht0, a.as0]\n",
+      "4: a cable carries one fabric, but a.ht0 is HyperTransport and a.as0 is "
+      "Advanced Switching" },
+    { "bare-card",
+      "nodes:\n  a: {guest: firmware, devices: {ht0: ht-link, ml0: "
+      "mlink}}\nlinks: [[a.ml0, a.ht0]]\n",
+      "3: a cable carries one fabric" },
+    { "near-guest", "nodes: {a: {guest: linus}}", "1: .*did you mean 'linux'" },
+    { "near-node-key", LINUX("qemu_args: -S"),
+      "1: .*did you mean 'qemu-args'" },
+    { "near-link-key", LINKED("{ends: [a.ht0, b.ht0], dealy: 1us}"),
+      "5: .*did you mean 'delay'" },
+    { "near-type-key", WITH_DEVICE("        tpye: ht-link\n"),
+      "6: .*did you mean 'type'" },
+    { "near-switch",
+      LINUX("") "switches: {leaf: asi-switch}\nlinks: [[leaf.0, laef.1]]",
+      "3: laef.1: .*did you mean 'leaf'" },
+    { "near-switch-type", LINUX("") "switches: {s: asi-swich}",
+      "2: .*did you mean 'asi-switch'" },
     /* QEMU is the judge of these. */
-    { "type", WITH_DEVICE("        type: ht-lnk\n"), "5: a.d0: .*'ht-lnk'" },
+    { "type", WITH_DEVICE("        type: ht-lnk\n"),
+      "5: a.d0: .*'ht-lnk' \\(did you mean 'ht-link'" },
     { "property", WITH_DEVICE("        type: ht-link\n        width: 8\n"),
-      "7: a.d0: .*ht-link.width" },
+      "7: a.d0: ht-link has no property 'width' \\(did you mean 'width-in'" },
+    { "later-property",
+      WITH_DEVICE(
+          "        type: ht-link\n        width-in: 8\n        max_mzh: 800\n"),
+      "8: a.d0: .*'max_mzh' \\(did you mean 'max-mhz'" },
+    { "not-a-counter", WITH_DEVICE("        type: ht-link\n        error: 1\n"),
+      "7: a.d0: .*'error'$" },
+    { "nothing-near",
+      WITH_DEVICE("        type: ht-link\n        colour: red\n"),
+      "7: a.d0: .*'colour'$" },
+    { "switch-property",
+      ONE_FIRMWARE("") "switches:\n  s: {type: asi-switch, prots: 5}\n",
+      "3: switch s: .*did you mean 'ports'" },
+    { "too-large",
+      WITH_DEVICE("        type: ht-link\n        max-mhz: 70000\n"),
+      "7: a.d0: .*max-mhz" },
     { "value",
       WITH_DEVICE(
           "        type: ht-link\n        max-mhz: 800\n        width-in: 3\n"),
@@ -110,6 +156,35 @@ static void test_limits(void)
     assert_failure(backplane("check", "/dev/zero"), 2, "at most 1 MiB");
     assert_failure(backplane("check", scratch_file("deep.yaml", deep)), 2,
                    "at most 32 deep");
+}
+
+static void assert_past_limit(GString *yaml, const char *item, unsigned count,
+                              const char *message)
+{
+    while (count--) {
+        g_string_append(yaml, item);
+    }
+    assert_failure(backplane("check", scratch_file("big.yaml", yaml->str)), 2,
+                   message);
+    g_string_free(yaml, true);
+}
+
+/* Each file is small, and stands for gigabytes. */
+static void test_expansion(void)
+{
+    g_autofree char *text = g_strnfill(400000, 'x');
+    GString *long_texts = g_string_new(NULL);
+
+    g_string_printf(long_texts,
+                    "nodes:\n a:\n  guest: linux\n  run:\n  - &x %s\n", text);
+    assert_past_limit(long_texts, "  - *x\n", 50000, "may expand to at most");
+    assert_past_limit(
+        g_string_new("nodes:\n n0..n255:\n  guest: linux\n  run:\n"), "  - x\n",
+        100000, "may expand to at most");
+    assert_past_limit(g_string_new(""), "- &a x\n", 1025,
+                      "at most 1024 anchors");
+    assert_past_limit(g_string_new(LINUX("") "steps:\n"), "- sleep: 1\n", 4097,
+                      "at most 4096 steps");
 }
 
 static void test_valid(void)
@@ -264,15 +339,18 @@ static void test_transports(void)
     cluster_down();
 }
 
-static void test_wrong_fabric(void)
+static void test_units_in_properties(void)
 {
-    assert_failure(
-        run_topology("nodes:\n"
-                     "  a: {guest: firmware, devices: {ml0: mlink}}\n"
-                     "  b: {guest: firmware, devices: {ht0: ht-link}}\n"
-                     "links: [[a.ml0, b.ht0]]\n"),
-        1, "\\.yaml:4: a.ml0: .*fabric");
-    assert_nothing_left();
+    static const char yaml[] = LINUX(
+        "devices: {r: {type: tsi721, bar2-size: 32 MiB, msix: Off, "
+        "timeout-floor-ms: 1.5 s, buffers: '64'}}") "switches: {s: "
+                                                    "rapidio-switch}\nlinks: "
+                                                    "[[a.r, s.0]]";
+    g_autofree char *text = dry_run(yaml);
+
+    assert_matches(text,
+                   ",bar2-size=32M,msix=off,timeout-floor-ms=1500,buffers=64 ");
+    backplane_ok("check", "dry.yaml");
 }
 
 int main(int argc, char **argv)
@@ -285,6 +363,7 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, &mistakes[i], test_mistake);
     }
     g_test_add_func("/topology/limits", test_limits);
+    g_test_add_func("/topology/expansion", test_expansion);
     g_test_add_func("/topology/valid", test_valid);
     g_test_add_func("/topology/spellings", test_spellings);
     g_test_add_func("/topology/defaults", test_defaults);
@@ -294,6 +373,6 @@ int main(int argc, char **argv)
     g_test_add_func("/topology/ring-of-64", test_ring_of_64);
     g_test_add_func("/topology/crowded-node", test_crowded_node);
     g_test_add_func("/topology/transports", test_transports);
-    g_test_add_func("/topology/wrong-fabric", test_wrong_fabric);
+    g_test_add_func("/topology/units-in-properties", test_units_in_properties);
     return g_test_run();
 }

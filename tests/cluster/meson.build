@@ -18,8 +18,11 @@ cluster_tests = [
   'launcher-linux',
   'launcher-metro',
   'launcher-run',
+  'launcher-scenario',
+  'launcher-schema',
   'launcher-switches',
   'launcher-topology',
+  'launcher-watch',
   'pmon',
   'firmware',
   'firmware-asi',
@@ -45,6 +48,14 @@ foreach name : cluster_tests
   test(name,
        executable(name + '-test', name + '-test.c',
                   dependencies: cluster_fixture),
+       suite: 'cluster', protocol: 'tap', timeout: 900)
+endforeach
+
+# These call the launcher's own code too.
+foreach name : ['launcher-help', 'launcher-mutation']
+  test(name,
+       executable(name + '-test', name + '-test.c',
+                  dependencies: [cluster_fixture, launcher]),
        suite: 'cluster', protocol: 'tap', timeout: 900)
 endforeach
 

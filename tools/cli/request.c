@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/request.h"
 
+#include "backplane/split.h"
+#include "base/spelling.h"
+#include "cli/examples.h"
 #include "commands/commands.h"
 #include "topology/topology.h"
 
@@ -10,6 +13,7 @@ static const Command *const command_lists[] = {
     boot_commands, exec_commands,  watch_commands,   gdb_commands,
     node_commands, link_commands,  device_commands,  status_commands,
     top_commands,  graph_commands, capture_commands, decode_commands,
+    help_commands,
 };
 
 static const Option common_options[] = {
@@ -18,7 +22,7 @@ static const Option common_options[] = {
     {},
 };
 
-static GPtrArray *commands_named(const char *first_word)
+GPtrArray *commands_named(const char *first_word)
 {
     GPtrArray *found = g_ptr_array_sized_new(1);
 
@@ -34,27 +38,46 @@ static GPtrArray *commands_named(const char *first_word)
     return found;
 }
 
-static char *synopsis(const Command *command)
+GPtrArray *command_words(const char *first_word)
 {
-    return g_strchomp(
-        g_strjoin(" ", command->name, command->operands, command->tail, NULL));
+    g_autoptr(GPtrArray) commands = commands_named(first_word);
+    GPtrArray *words = strings_new();
+
+    FOREACH(const Command, command, commands) {
+        g_auto(GStrv) name = g_strsplit(command->name, " ", 2);
+        const char *word = name[!!first_word];
+
+        if (word && !g_strv_contains((const char *const *)words->pdata, word)) {
+            add_printf(words, "%s", word);
+        }
+    }
+    return words;
 }
 
-static char *overview(const GPtrArray *commands)
+char *command_synopsis(const Command *command)
 {
+    return g_strconcat(command->name, *command->operands ? " " : "",
+                       command->operands, command->tail ? " " : "",
+                       command->tail, NULL);
+}
+
+static char *overview(const GPtrArray *commands, const char *first_word)
+{
+    g_autofree char *examples = examples_help(first_word);
     GString *text = g_string_new("Usage: backplane COMMAND [OPTION...]\n\n");
 
     FOREACH(const Command, command, commands) {
-        g_autofree char *usage = synopsis(command);
+        g_autofree char *usage = command_synopsis(command);
 
         g_string_append_printf(text, "  %-26s%s\n", usage, command->summary);
     }
-    g_string_append(text,
-                    "\nSee 'backplane COMMAND --help' for its options.\n");
+    g_string_append_printf(
+        text, "\n%s\nSee 'backplane COMMAND --help' for its options.\n",
+        examples);
     return g_string_free(text, false);
 }
 
-static GArray *list_options(const Command *command)
+GArray *command_options(const Command *command)
 {
     GArray *options = g_array_new(false, false, sizeof(Option));
 
@@ -74,13 +97,29 @@ static GArray *list_options(const Command *command)
     return options;
 }
 
+/* GLib's message ends with the option that it does not know. */
+static void suggest_option(const GArray *options, GError **error)
+{
+    g_autoptr(GError) cause = g_steal_pointer(error);
+    g_autoptr(GPtrArray) names = strings_new();
+    const char *given = strrchr(cause->message, ' ') + 1;
+    g_autofree char *name = g_strndup(given, strcspn(given, "="));
+    g_autofree char *hint = NULL;
+
+    for (unsigned i = 0; i < options->len; i++) {
+        add_printf(names, "--%s", g_array_index(options, Option, i).name);
+    }
+    hint = suggestion(name, (const char *const *)names->pdata);
+    fail(error, "%s%s", cause->message, hint);
+}
+
 /* Takes the options out of WORDS, whose first is skipped. */
 static bool parse_options(Request *request, GStrv *words, bool stop_at_operand,
                           GError **error)
 {
     const Command *command = request->command;
-    g_autoptr(GArray) options = list_options(command);
-    g_autofree char *usage = synopsis(command);
+    g_autoptr(GArray) options = command_options(command);
+    g_autofree char *usage = command_synopsis(command);
     g_autoptr(GOptionContext) context = g_option_context_new(usage);
     GOptionEntry entries[MAX_OPTIONS + 1] = {};
     gboolean flags[MAX_OPTIONS] = {};
@@ -103,6 +142,10 @@ static bool parse_options(Request *request, GStrv *words, bool stop_at_operand,
     g_option_context_set_strict_posix(context, stop_at_operand);
     g_option_context_add_main_entries(context, entries, NULL);
     if (!g_option_context_parse_strv(context, words, error)) {
+        if (error && (*error)->code == G_OPTION_ERROR_UNKNOWN_OPTION &&
+            strstr((*error)->message, " --")) {
+            suggest_option(options, error);
+        }
         return false;
     }
     for (unsigned i = 0; i < options->len; i++) {
@@ -112,6 +155,9 @@ static bool parse_options(Request *request, GStrv *words, bool stop_at_operand,
         }
     }
     if (request_option(request, "help")) {
+        g_autofree char *examples = examples_help(command->name);
+
+        g_option_context_set_description(context, g_strchomp(examples));
         request->help = g_option_context_get_help(context, true, NULL);
     }
     return true;
@@ -129,7 +175,7 @@ static bool check_counts(const Request *request, GError **error)
     unsigned least = *operands && *operands != '[';
     unsigned most = strstr(operands, "...") ? G_MAXUINT : !!*operands;
     unsigned count = g_strv_length(request->operands);
-    g_autofree char *usage = synopsis(command);
+    g_autofree char *usage = command_synopsis(command);
 
     if (count < least || count > most ||
         (*request->tail ? !command->tail : needs_tail(command))) {
@@ -189,6 +235,7 @@ static bool find_command(Request *request, GPtrArray *words, GError **error)
     g_autofree char *first = take_name(words);
     g_autofree char *second = NULL;
     g_autofree char *choices = NULL;
+    g_autofree char *hint = NULL;
     g_autoptr(GPtrArray) commands = NULL;
     bool helping = asks_for_help(first);
 
@@ -199,8 +246,11 @@ static bool find_command(Request *request, GPtrArray *words, GError **error)
     }
     commands = commands_named(first);
     if (!commands->len) {
-        return fail(error, "there is no command '%s'; see 'backplane --help'",
-                    first);
+        g_autoptr(GPtrArray) words_known = command_words(NULL);
+
+        hint = suggestion(first, (const char *const *)words_known->pdata);
+        return fail(error, "there is no command '%s'%s; see 'backplane --help'",
+                    first, hint);
     }
     if (commands->len == 1) {
         request->command = commands->pdata[0];
@@ -214,12 +264,17 @@ static bool find_command(Request *request, GPtrArray *words, GError **error)
             return true;
         }
     }
-    choices = overview(commands);
+    choices = overview(commands, first);
     if (asks_for_help(second)) {
         request->help = g_steal_pointer(&choices);
         return true;
     }
-    return fail(error, "which command?\n%s", g_strchomp(choices));
+    if (first && second) {
+        g_autoptr(GPtrArray) words_known = command_words(first);
+
+        hint = suggestion(second, (const char *const *)words_known->pdata);
+    }
+    return fail(error, "which command?%s\n%s", hint ?: "", g_strchomp(choices));
 }
 
 Request *request_parse(const char *const *words, GError **error)
@@ -249,6 +304,22 @@ char *command_operand(const Command *command)
         length = strcspn(start, " ");
     }
     return g_strndup(start, length);
+}
+
+GPtrArray *option_choices(const Option *option)
+{
+    g_auto(GStrv) words = g_strsplit(option->value, "|", -1);
+    GPtrArray *choices = strings_new();
+
+    for (GStrv word = words; words[1] && *word; word++) {
+        if (g_ascii_islower(**word)) {
+            add_printf(choices, "%s", *word);
+        }
+    }
+    for (int i = 0; g_str_equal(option->value, "TYPE") && i < WIRE_TYPES; i++) {
+        add_printf(choices, "%s", wire_type_names[i].name);
+    }
+    return choices;
 }
 
 void request_free(Request *request)

@@ -56,6 +56,15 @@ Request *request_parse(const char *const *words, GError **error);
 void request_free(Request *request);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Request, request_free)
 
+/* The commands whose names start with FIRST_WORD or, without one, all. */
+GPtrArray *commands_named(const char *first_word);
+/* The words that may follow it or, without one, that may come first. */
+GPtrArray *command_words(const char *first_word);
+char *command_synopsis(const Command *command);
+/* Of Option, the common ones included. */
+GArray *command_options(const Command *command);
+/* The fixed words that it takes: "in" and "out" of "in|out|N"; each TYPE. */
+GPtrArray *option_choices(const Option *option);
 /* What its usage calls the first operand, such as "NODE"; "" if it has none. */
 char *command_operand(const Command *command);
 

@@ -12,6 +12,7 @@ extern const Command device_commands[];
 extern const Command exec_commands[];
 extern const Command gdb_commands[];
 extern const Command graph_commands[];
+extern const Command help_commands[];
 extern const Command link_commands[];
 extern const Command node_commands[];
 extern const Command status_commands[];

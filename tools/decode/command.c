@@ -16,6 +16,16 @@ static const struct {
     { "asi", decode_asi },
 };
 
+GPtrArray *decodable_formats(void)
+{
+    GPtrArray *names = strings_new();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        add_printf(names, "%s", formats[i].name);
+    }
+    return names;
+}
+
 static Decoder *find_format(const char *name, GError **error)
 {
     g_autoptr(GString) known = g_string_new(NULL);

@@ -20,4 +20,7 @@ Decoder decode_rapidio_packet, decode_rapidio_symbol, decode_asi;
 #define NAME_IN(names, code) \
     (((code) < G_N_ELEMENTS(names) ? (names)[code] : NULL) ?: "reserved")
 
+/* As `decode` takes them. */
+GPtrArray *decodable_formats(void);
+
 #endif

@@ -29,16 +29,16 @@ static bool lacks(const GPtrArray *words, const char *word)
            !g_strv_contains((const char *const *)words->pdata, word);
 }
 
-/* Not what the launcher sets, and not what it knows to be read-only. */
-static char *suggest_property(const GPtrArray *known, const Device *device,
-                              const char *name)
+/* A counter or a state has no default, and is no text or link. */
+static char *suggest_property(const char *qemu, const char *question,
+                              const Device *device, const char *name)
 {
+    g_autoptr(GPtrArray) settable = ask(
+        qemu, question, "^  (\\S+?)=<(?:str>|number>|link<|.*\\(default: )");
     g_autoptr(GPtrArray) fit = strings_new();
 
-    FOREACH(char, word, known) {
-        if (!property_is_reserved(word) &&
-            !(device->kind &&
-              g_strv_contains(device->kind->fabric->reports, word))) {
+    FOREACH(char, word, settable) {
+        if (!property_is_reserved(word)) {
             add_printf(fit, "%s", word);
         }
     }
@@ -66,7 +66,7 @@ char *find_misspelling(const char *qemu, const Device *device, int *line)
     }
     FOREACH(Property, property, device->properties) {
         if (lacks(known, property->name)) {
-            hint = suggest_property(known, device, property->name);
+            hint = suggest_property(qemu, question, device, property->name);
             *line = property->line;
             return g_strdup_printf("%s has no property '%s'%s", device->type,
                                    property->name, hint);

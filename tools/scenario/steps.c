@@ -2,9 +2,8 @@
 #include "scenario/steps.h"
 
 #include "base/spelling.h"
-#include "cli/request.h"
+#include "scenario/command.h"
 #include "scenario/condition.h"
-#include "topology/metro.h"
 #include "topology/reader.h"
 
 #define MAX_STEPS        4096
@@ -67,57 +66,6 @@ void step_free(void *opaque)
     g_free(step);
 }
 
-static bool check_nodes(const Topology *topology, const char *text,
-                        GError **error)
-{
-    g_autoptr(GPtrArray) names = names_in(text, error);
-
-    for (unsigned i = 0; names && i < names->len; i++) {
-        if (!topology_machine(topology, names->pdata[i], error)) {
-            return false;
-        }
-    }
-    return names;
-}
-
-/* By what the command's usage calls it. */
-static bool check_operand(const Topology *topology, const char *kind,
-                          const char *operand, GError **error)
-{
-    if (g_str_equal(kind, "NODE")) {
-        return check_nodes(topology, operand, error);
-    }
-    if (g_str_equal(kind, "PART") ||
-        (g_str_equal(kind, "END") && names_part(topology, operand))) {
-        return topology_part(topology, operand, error);
-    }
-    return !g_str_equal(kind, "END") || topology_end(topology, operand, error);
-}
-
-static bool check_command(const Topology *topology, const char *const *words,
-                          GError **error)
-{
-    g_autoptr(Request) request = request_parse(words, error);
-    g_autofree char *kind = NULL;
-
-    if (!request || request->help) {
-        return request;
-    }
-    if (request_option(request, "cluster") ||
-        g_strv_contains(WORDS("run", "up", "check", "down"),
-                        request->command->name)) {
-        return fail(error, "a step acts within its own cluster, so it cannot "
-                           "start, end or name one");
-    }
-    kind = command_operand(request->command);
-    for (GStrv operand = request->operands; *operand; operand++) {
-        if (!check_operand(topology, kind, *operand, error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static void invoke(const Topology *topology, Step *step, Entry place,
                    const char *label, const char *const *words)
 {
@@ -126,7 +74,7 @@ static void invoke(const Topology *topology, Step *step, Entry place,
 
     g_ptr_array_add(step->invocations,
                     g_memdup2(&invocation, sizeof(invocation)));
-    if (!check_command(topology, words, &error)) {
+    if (!check_step_command(topology, words, &error)) {
         entry_fail(place, "%s: %s", place.key, error->message);
     }
 }
@@ -307,7 +255,9 @@ static void read_patterns(GPtrArray *patterns, Entry entry)
         if (regex) {
             g_ptr_array_add(patterns, regex);
         } else {
-            entry_fail(*item, "%s: %s", entry.key, error->message);
+            entry_fail(*item, "%s: '%s' is not a regular expression%s",
+                       entry.key, entry_text(*item),
+                       g_strrstr(error->message, ": ") ?: "");
         }
     }
 }

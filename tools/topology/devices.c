@@ -69,6 +69,7 @@ static Device *add_device(Machine *machine, const char *name, int line)
     Device *device = g_new0(Device, 1);
 
     device->name = g_strdup(name);
+    device->type = g_strdup("");
     device->line = line;
     device->properties = g_ptr_array_new_full(1, property_free);
     device->ends = g_ptr_array_sized_new(1);
@@ -104,6 +105,7 @@ static bool is_word(const char *text)
 
 static void set_type(Device *device, const char *type)
 {
+    g_free(device->type);
     device->type = g_strdup(type);
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         if (g_str_equal(kinds[i].type, type)) {
@@ -207,12 +209,12 @@ Device *read_device(Machine *machine, Entry entry, const char *name)
         }
     }
     FOREACH_ENTRY(pair, pairs) {
-        if (!device->type && nearest_word(pair->key, WORDS("type"))) {
+        if (!*device->type && nearest_word(pair->key, WORDS("type"))) {
             entry_fail(*pair, "unknown key '%s' (did you mean 'type'?)",
                        pair->key);
         }
     }
-    if (!device->type) {
+    if (!*device->type) {
         entry_fail(entry, "device %s needs a 'type'", name);
     }
     return device;

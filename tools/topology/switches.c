@@ -96,7 +96,7 @@ static void read_switch(Topology *topology, Entry entry, const char *name,
     process = process_named(topology, entry, process_name);
     device = read_device(process, entry, name);
     if (!device->kind || !device->kind->is_switch) {
-        g_autofree char *hint = suggest_switch_type(device->type ?: "");
+        g_autofree char *hint = suggest_switch_type(device->type);
 
         entry_fail(entry, "switch %s: '%s' is not a type of switch%s", name,
                    device->type, hint);

@@ -52,11 +52,22 @@ static void add_faulty_parts(GString *label, const Network *network)
     }
 }
 
+static void add_removed_devices(GString *label, Node *node)
+{
+    FOREACH(Device, device, node->machine->devices) {
+        g_autoptr(JsonNode) removed = node_get(node, device->name, "removed");
+
+        if (removed && json_node_get_boolean(removed)) {
+            g_string_append_printf(label, "\n%s removed", device->name);
+        }
+    }
+}
+
 /* A node or, given DEVICE, a switch. */
 static void draw_box(GString *dot, const Machine *machine, const Device *device,
                      const Traffic *traffic)
 {
-    const Node *node =
+    Node *node =
         traffic ? traffic->cluster->nodes->pdata[machine->index] : NULL;
     const char *name = device ? device->name : machine->name;
     g_autoptr(GString) label = g_string_new(name);
@@ -71,6 +82,9 @@ static void draw_box(GString *dot, const Machine *machine, const Device *device,
         add_line(label,
                  node_is_silent(node) ? "silent" : node_state_name(node));
         mark(dot, "dead", DEAD_COLOUR);
+    }
+    if (node && !device) {
+        add_removed_devices(label, node);
     }
     if (device && device->network) {
         add_faulty_parts(label, device->network);
@@ -140,9 +154,9 @@ char *draw_cluster(const Topology *topology, const Traffic *traffic)
     add_text(dot, traffic ? traffic->cluster->name : topology->name);
     g_string_append(dot,
                     " {\n"
-                    "  layout=neato; model=subset; overlap=scale; pad=0.2;\n"
+                    "  layout=neato; overlap=scale; pad=0.2;\n"
                     "  node [style=filled, fontname=Helvetica, fontsize=10];\n"
-                    "  edge [len=0.55, fontname=Helvetica, fontsize=10, "
+                    "  edge [len=1.4, fontname=Helvetica, fontsize=10, "
                     "labelfontsize=8, labeldistance=1.3];\n");
     FOREACH(Machine, machine, topology->machines) {
         if (!machine->holds_switches) {
