@@ -61,6 +61,8 @@ static void test_same_keys(void)
     static const char *const places[][2] = {
         { ".", "zzz: 1" },
         { ".definitions.node", "nodes: {a: {zzz: 1}}" },
+        { ".definitions.\"rapidio-host\"",
+          "nodes: {a: {guest: firmware, rapidio: {zzz: 1}}}" },
         { ".definitions.link", LINK("zzz: 1") },
         { ".definitions.step", NODES "steps: [zzz: 1]" },
     };

@@ -154,7 +154,7 @@ char *draw_cluster(const Topology *topology, const Traffic *traffic)
     add_text(dot, traffic ? traffic->cluster->name : topology->name);
     g_string_append(dot,
                     " {\n"
-                    "  layout=neato; overlap=scale; pad=0.2;\n"
+                    "  layout=neato; overlap=scale; sep=\"+18\"; pad=0.2;\n"
                     "  node [style=filled, fontname=Helvetica, fontsize=10];\n"
                     "  edge [len=1.4, fontname=Helvetica, fontsize=10, "
                     "labelfontsize=8, labeldistance=1.3];\n");
