@@ -12,24 +12,43 @@ bool is_rapidio_adapter(const Device *device)
            g_str_equal(device->type, "rapidio-endpoint");
 }
 
-static unsigned adapters_before(const Machine *machine, unsigned devfn)
+static unsigned count_adapters(const Machine *machine)
 {
     unsigned count = 0;
 
     FOREACH(Device, device, machine->devices) {
-        count += is_rapidio_adapter(device) && device->devfn < devfn;
+        count += is_rapidio_adapter(device);
     }
     return count;
 }
 
 bool machine_has_rapidio(const Machine *machine)
 {
-    return adapters_before(machine, G_MAXUINT);
+    return count_adapters(machine);
 }
 
-unsigned rapidio_mport(const Machine *machine, const Device *adapter)
+/* The first adapter's driver loads first, and takes all of its type. */
+static unsigned probe_order(const Machine *machine, const Device *adapter)
 {
-    return adapters_before(machine, adapter->devfn);
+    unsigned first = adapter->devfn;
+
+    FOREACH(Device, device, machine->devices) {
+        if (g_str_equal(device->type, adapter->type)) {
+            first = MIN(first, device->devfn);
+        }
+    }
+    return first << 8 | adapter->devfn;
+}
+
+static unsigned rapidio_mport(const Machine *machine, const Device *adapter)
+{
+    unsigned count = 0;
+
+    FOREACH(Device, device, machine->devices) {
+        count += is_rapidio_adapter(device) &&
+                 probe_order(machine, device) < probe_order(machine, adapter);
+    }
+    return count;
 }
 
 char *rapidio_kernel_args(const Machine *machine)
@@ -144,7 +163,7 @@ void read_rapidio_role(Machine *machine, Entry entry)
 
     machine->rapidio_settings =
         (RapidioSettings){ .id_bits = 8, .virtuals = 1 };
-    if (machine->is_linux && adapters_before(machine, G_MAXUINT) > MAX_MPORTS) {
+    if (machine->is_linux && count_adapters(machine) > MAX_MPORTS) {
         document_fail(entry.document, machine->line,
                       "node %s: Linux takes at most %d RapidIO adapters",
                       machine->name, MAX_MPORTS);

@@ -7,8 +7,6 @@
 
 bool is_rapidio_adapter(const Device *device);
 bool machine_has_rapidio(const Machine *machine);
-/* Linux numbers a node's adapters in the order of their slots. */
-unsigned rapidio_mport(const Machine *machine, const Device *adapter);
 /* What tells a host's kernel so, after a space; empty for other nodes. */
 char *rapidio_kernel_args(const Machine *machine);
 

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -108,7 +109,7 @@ static void run_dma(const struct transfer *transfer, size_t size)
 		err(EXIT_FAILURE, "cannot start DMA%s",
 		    errno == ENODEV ? " (the kernel needs CONFIG_DMA_ENGINE)"
 				    : "");
-	/* The driver reports an error only in the kernel's log. */
+	/* The Tsi721's driver reports an error only in the kernel's log. */
 	if (ioctl(mport_file(), RIO_WAIT_FOR_ASYNC, &wait))
 		err(EXIT_FAILURE,
 		    "DMA of %zu bytes at 0x%" PRIx64 " of id %u did not finish",
@@ -116,13 +117,22 @@ static void run_dma(const struct transfer *transfer, size_t size)
 }
 
 /*
- * If an IOMMU joins a buffer's pages, Linux's driver leaves the length out of
- * its last descriptor. One page alone is safe.
+ * If an IOMMU joins a buffer's pages, the Tsi721's driver leaves the length out
+ * of its last descriptor. One page alone is safe.
  */
+static bool must_go_by_page(void)
+{
+	const char *driver =
+		read_line(0, MPORTS_FOLDER "/rapidio%u/device/uevent", mport);
+
+	return driver && !strcmp(driver, "DRIVER=tsi721") &&
+	       read_line(0, MPORTS_FOLDER "/rapidio%u/device/iommu_group/type",
+			 mport);
+}
+
 static void move_by_dma(const struct transfer *transfer, size_t size)
 {
-	bool by_page = read_line(
-		0, MPORTS_FOLDER "/rapidio%u/device/iommu_group/type", mport);
+	bool by_page = must_go_by_page();
 	struct transfer rest = *transfer;
 
 	while (size) {

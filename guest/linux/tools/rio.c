@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -50,14 +51,44 @@ void mport_ioctl(unsigned long request, void *argument, const char *what)
 		err(EXIT_FAILURE, "cannot %s", what);
 }
 
+static bool mport_is_at(unsigned int number, const char *address)
+{
+	static const char key[] = "PCI_SLOT_NAME=0000:";
+	unsigned int row = 0;
+	const char *line;
+
+	while ((line = read_line(row++,
+				 MPORTS_FOLDER "/rapidio%u/device/uevent",
+				 number))) {
+		if (!strncmp(line, key, strlen(key)))
+			return !strcmp(line + strlen(key), address);
+	}
+	return false;
+}
+
+static unsigned int mport_at(const char *address)
+{
+	for (unsigned int number = 0; number < MAX_MPORTS; number++) {
+		if (mport_is_at(number, address))
+			return number;
+	}
+	errx(EXIT_FAILURE, "there is no mport at PCI address %s", address);
+}
+
 /* An adapter that is bound again gets a new number, so 0 may be gone. */
 static void choose_mport(const struct arguments *args)
 {
+	const char *given = args->options[OPTION_MPORT];
+
 	while (mport < MAX_MPORTS && !mport_exists(mport))
 		mport++;
 	if (mport == MAX_MPORTS)
 		errx(EXIT_FAILURE, "this node has no RapidIO adapter");
-	mport = number_option(args, OPTION_MPORT, 0, MAX_MPORTS - 1, mport);
+	if (given && strchr(given, ':'))
+		mport = mport_at(given);
+	else
+		mport = number_option(args, OPTION_MPORT, 0, MAX_MPORTS - 1,
+				      mport);
 	if (!mport_exists(mport))
 		errx(EXIT_FAILURE, "there is no mport %u", mport);
 }
@@ -65,7 +96,8 @@ static void choose_mport(const struct arguments *args)
 const struct tool tool = {
 	.usage = "[--mport N]",
 	.notes = "TARGET is an id, a node's name, a device's name or 'local'.\n"
-		 "With an id, --hops N stops at the switch after N others.\n",
+		 "With an id, --hops N stops at the switch after N others.\n"
+		 "--mport also takes a PCI address, such as 00:01.0.\n",
 	.options = options,
 	.prepare = choose_mport,
 };
