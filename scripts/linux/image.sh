@@ -213,7 +213,7 @@ build_own_modules
 add_rapidio
 if [ "$out" -ef "$stock" ] || [ "$kernel" != "$stock_kernel" ]; then
     mirror_our_modules
-    build_modules ours || die "Backplane's modules did not build for $kernel"
+    build_beside_rapidio ours || die "Backplane's modules did not build for $kernel"
     add_our_modules < <(built_modules ours)
 else
     add_our_modules < <(workshop=$stock/objects built_modules ours)

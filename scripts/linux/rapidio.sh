@@ -25,22 +25,36 @@ rapidio_defines() {
     ! kernel_has DMA_ENGINE || echo -DCONFIG_RAPIDIO_DMA_ENGINE
 }
 
+# The same for make, one a line.
+rapidio_options() {
+    printf 'CONFIG_%s=m\n' "${rapidio_modules[@]}"
+    ! kernel_has DMA_ENGINE || echo CONFIG_RAPIDIO_DMA_ENGINE=y
+}
+
 build_rapidio() {
-    local options=("${rapidio_modules[@]/%/=m}")
-    ! kernel_has DMA_ENGINE || options+=(RAPIDIO_DMA_ENGINE=y)
+    local options
+    mapfile -t options < <(rapidio_options)
     mirror "$root/guest/linux/rapidio" rapidio
     mirror "$rapidio_source" rapidio/drivers
-    include_flags=$(rapidio_defines) build_modules rapidio "${options[@]/#/CONFIG_}" ||
+    include_flags=$(rapidio_defines) build_modules rapidio "${options[@]}" ||
         die "Linux 6.12's RapidIO did not build for $kernel: turn on its own CONFIG_RAPIDIO"
 }
 
-# provide_rapidio WORKSHOP: where it was built. The user's modules may call it.
+# provide_rapidio WORKSHOP: where it was built. Other modules may call it.
 provide_rapidio() {
     rapidio_workshop=$1
     cmp -s "$1/rapidio/Module.symvers" "$workshop/rapidio.symvers" ||
         cp "$1/rapidio/Module.symvers" "$workshop/rapidio.symvers"
     provided_symbols=$seen_as/rapidio.symvers
     provided_defines=$(rapidio_defines)
+}
+
+# build_beside_rapidio NAME [MAKE-ARGUMENT...]: as if the kernel had what is provided.
+build_beside_rapidio() {
+    local options=()
+    [ -z "${rapidio_workshop:-}" ] || mapfile -t options < <(rapidio_options)
+    include_flags="$include_flags ${provided_defines:-}" build_modules "$@" \
+        "KBUILD_EXTRA_SYMBOLS=${provided_symbols:-}" "${options[@]}"
 }
 
 add_rapidio() {

@@ -5,11 +5,15 @@
 . "$(dirname "$0")/../common.sh"
 # shellcheck source=scripts/linux/kbuild.sh
 . "$root/scripts/linux/kbuild.sh"
+# shellcheck source=scripts/linux/rapidio.sh
+. "$root/scripts/linux/rapidio.sh"
 
 has_linux_guest || die "sparse needs the Linux guest's headers"
 open_workshop "$build/linux/sparse" "$stock_kernel"
+[ -f "$build/linux/stock/initramfs" ] || die "sparse needs the Linux guest: run make"
+provide_rapidio "$build/linux/stock/objects"
 mirror_our_modules
 mirror "$root/examples/driver" example
 for name in ours example; do
-    kbuild "M=$seen_as/$name" "KCFLAGS=$include_flags" C=2 CF=-Wsparse-error modules
+    build_beside_rapidio "$name" C=2 CF=-Wsparse-error
 done

@@ -9,11 +9,11 @@
 #define BP_VECTORS 3
 
 /* MSI-X if it is to be had, and otherwise INTx. Both end with the binding. */
-static inline int bp_request_irqs(struct pci_dev *pdev, irq_handler_t msix,
-				  irq_handler_t intx, void *data)
+static inline int bp_request_irqs_for(struct pci_dev *pdev,
+				      const char *const roles[BP_VECTORS],
+				      irq_handler_t msix, irq_handler_t intx,
+				      void *data)
 {
-	static const char *const roles[BP_VECTORS] = { "send", "receive",
-						       "event" };
 	struct device *dev = &pdev->dev;
 	int err;
 
@@ -40,6 +40,15 @@ static inline int bp_request_irqs(struct pci_dev *pdev, irq_handler_t msix,
 			return err;
 	}
 	return 0;
+}
+
+/* The same, for the usual order of vectors. */
+static inline int bp_request_irqs(struct pci_dev *pdev, irq_handler_t msix,
+				  irq_handler_t intx, void *data)
+{
+	static const char *const roles[] = { "send", "receive", "event" };
+
+	return bp_request_irqs_for(pdev, roles, msix, intx, data);
 }
 
 #endif
