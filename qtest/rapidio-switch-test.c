@@ -54,6 +54,16 @@ static void test_identity(void)
     g_assert_cmphex(rio_read(p, 0x1d8), ==, 0);
 }
 
+static void test_without_extensions(void)
+{
+    Bench b = start("vcs=0,voq=off");
+
+    g_assert_cmphex(bench_read(&b, 0x1000), ==, 0x7);
+    bench_write(&b, VC_REG(0, VC_CONTROL), 1);
+    g_assert_cmphex(bench_read(&b, VC_REG(0, VC_CONTROL)), ==, 0);
+    g_assert_cmphex(bench_read(&b, VOQ_CONTROL(0)), ==, 0);
+}
+
 static void test_lock_and_tag(void)
 {
     Bench b = start(NULL);
@@ -95,6 +105,88 @@ static void test_routes(void)
     set_route(p, 0, 1, 4);
     vm_expect_error(b.vm, "ROUTE_PORT: there is no port 4");
     assert_goes_to(&b, 1, -1);
+}
+
+static uint32_t table_entry(Bench *b, int port, unsigned level, unsigned group,
+                            unsigned index)
+{
+    uint32_t info = bench_read(b, 0x5050 + 0x20 * port + 4 * level);
+
+    return (info & SRIO_TABLE_INFO_OFFSET) + SRIO_TABLE_ENTRY(group, index);
+}
+
+#define ALL_PORTS (-1)
+
+static void test_three_levels(void)
+{
+    Bench b = start("dev32=on");
+
+    g_assert_cmphex(bench_read(&b, SRIO_FEATURES), ==, 0x100015b9);
+    g_assert_cmphex(bench_read(&b, 0x4800), ==, 0x5000000b);
+    g_assert_cmphex(bench_read(&b, 0x5000), ==, 0xe);
+    g_assert_cmphex(bench_read(&b, 0x5040), ==, 0x80000000);
+    g_assert_cmphex(bench_read(&b, table_entry(&b, 0, 2, 23, 255)), ==, 0x300);
+
+    bench_write(&b, table_entry(&b, ALL_PORTS, 0, 0, 0x12), 0x206);
+    bench_write(&b, table_entry(&b, ALL_PORTS, 1, 6, 0x34), 0x217);
+    bench_write(&b, table_entry(&b, ALL_PORTS, 1, 6, 0x35), 2);
+    bench_write(&b, table_entry(&b, ALL_PORTS, 1, 6, 0x36), 0x218);
+    bench_write(&b, table_entry(&b, ALL_PORTS, 2, 0x17, 0x56), 1);
+    bench_write(&b, table_entry(&b, ALL_PORTS, 2, 0x17, 0x57), 0x301);
+    assert_goes_to(&b, 0x12345678, 1);
+    assert_goes_to(&b, 0x123456ff, 1);
+    assert_goes_to(&b, 0x1235ffff, 2);
+    assert_goes_to(&b, 0x12365678, -1);
+    assert_goes_to(&b, 0x13345678, -1);
+    assert_goes_to(&b, 0x12345778, -1);
+    bench_write(&b, SRIO_ROUTE_DEFAULT, 2);
+    assert_goes_to(&b, 0x12345778, 2);
+
+    bench_write(&b, table_entry(&b, ALL_PORTS, 1, 0, 0x77), 0x217);
+    assert_goes_to(&b, 0x7756, 1);
+    assert_goes_to(&b, 0x56, -1);
+    assert_goes_to(&b, 2, 2);
+
+    /* Port 0 alone changes over to the low three bytes. */
+    bench_write(&b, 0x5040, 0xc0000000);
+    assert_goes_to(&b, 0x12345678, -1);
+    assert_goes_to(&b, 0xff123456, 1);
+    send_numbered(b.peer[2], 0x12345678, 0, 1);
+    g_assert_cmpuint(receive_numbered(b.peer[1]), ==, 1);
+}
+
+static void test_flat_table(void)
+{
+    Bench b = start("dev32=on");
+
+    bench_write(&b, 0x5020, 0);
+    g_assert_cmpuint(bench_read(&b, 0x5050) >> 24, ==, 32);
+    g_assert_cmphex(bench_read(&b, 0x5054), ==, 0);
+    bench_write(&b, table_entry(&b, 0, 0, 31, 0xff), 1);
+    bench_write(&b, SRIO_ROUTE_DEFAULT, 2);
+    set_route(b.peer[0], 0, 7, 1);
+    assert_goes_to(&b, 0x1fff, 1);
+    assert_goes_to(&b, 7, 1);
+    assert_goes_to(&b, 0x1ffe, -1);
+    assert_goes_to(&b, 0x11fff, 2);
+}
+
+static void test_dev32_by_older_registers(void)
+{
+    Bench b = start("dev32=on");
+    SrioPacket packet = numbered_packet(2, 0, 5);
+
+    packet.tt = SRIO_TT_16;
+    rio_peer_send(b.peer[1], &packet);
+    g_assert_cmpuint(receive_numbered(b.peer[2]), ==, 5);
+    g_assert_cmphex(bench_read(&b, SRIO_ROUTE_PORT), ==, 2);
+    g_assert_cmphex(bench_read(&b, SRIO_ROUTE_LIMIT), ==, 0xff);
+    set_route(b.peer[0], 0, 0x100, 1);
+    vm_expect_error(b.vm, "ROUTE_PORT: .*above ROUTE_LIMIT");
+
+    bench_write(&b, SRIO_HOST_LOCK, 0x10005);
+    bench_write(&b, SRIO_HOST_LOCK, 0x20005);
+    g_assert_cmphex(bench_read(&b, SRIO_HOST_LOCK), ==, 0x10005);
 }
 
 static void test_hop_count(void)
@@ -236,26 +328,21 @@ static RioFrame corrupt_a_packet(RioPeer *p, uint32_t dest_id, uint32_t number)
     return frame;
 }
 
-static uint32_t host_read(Bench *b, uint32_t offset)
-{
-    return rio_read(b->peer[0], offset);
-}
-
 static void test_capture(void)
 {
     Bench b = start(NULL);
     RioFrame frame;
 
     corrupt_a_packet(b.peer[1], 2, 1);
-    g_assert_cmphex(host_read(&b, ERROR_REG(1, ERROR_ATTRIBUTES)), ==, 0);
+    g_assert_cmphex(bench_read(&b, ERROR_REG(1, ERROR_ATTRIBUTES)), ==, 0);
     rio_write(b.peer[0], ERROR_REG(1, ERROR_ENABLE), SRIO_ERROR_PACKET_CRC);
     for (unsigned round = 0; round < 2; round++) {
         frame = corrupt_a_packet(b.peer[1], 2, 2 + round);
         corrupt_a_packet(b.peer[1], 2, 9);
-        g_assert_cmphex(host_read(&b, ERROR_REG(1, ERROR_ATTRIBUTES)), ==,
+        g_assert_cmphex(bench_read(&b, ERROR_REG(1, ERROR_ATTRIBUTES)), ==,
                         0x0d000001);
         for (unsigned i = 0; i < 16; i += 4) {
-            g_assert_cmphex(host_read(&b, ERROR_REG(1, ERROR_CAPTURE) + i), ==,
+            g_assert_cmphex(bench_read(&b, ERROR_REG(1, ERROR_CAPTURE) + i), ==,
                             (uint32_t)ldl_be_p(frame.bytes + i));
         }
         rio_write(b.peer[0], ERROR_REG(1, ERROR_ATTRIBUTES), 0);
@@ -276,15 +363,15 @@ static void test_thresholds(void)
             expect_port_write(host, 1, SRIO_ERROR_PACKET_CRC);
         }
         g_assert_false(rio_peer_has_packet(host));
-        g_assert_cmphex(host_read(&b, PORT_REG(&b, 1, STATE)) & 0x3000010, ==,
+        g_assert_cmphex(bench_read(&b, PORT_REG(&b, 1, STATE)) & 0x3000010, ==,
                         (count >= 2) * 0x1000010 | (count >= 4) * 0x2000000);
     }
     /* It stops two above the failed threshold, and leaks one in 10 ms. */
-    g_assert_cmphex(host_read(&b, ERROR_REG(1, ERROR_RATE)), ==, 0x02000606);
+    g_assert_cmphex(bench_read(&b, ERROR_REG(1, ERROR_RATE)), ==, 0x02000606);
     lab_step(39 * SCALE_MS);
-    g_assert_cmphex(host_read(&b, ERROR_REG(1, ERROR_RATE)), ==, 0x02000603);
+    g_assert_cmphex(bench_read(&b, ERROR_REG(1, ERROR_RATE)), ==, 0x02000603);
     lab_step(SCALE_MS);
-    g_assert_cmphex(host_read(&b, ERROR_REG(1, ERROR_RATE)), ==, 0x02000602);
+    g_assert_cmphex(bench_read(&b, ERROR_REG(1, ERROR_RATE)), ==, 0x02000602);
 }
 
 static void test_failed_port(const void *data)
@@ -314,7 +401,7 @@ static void test_failed_port(const void *data)
     g_assert_cmpint(rio_peer_has_packet(p), ==,
                     control == SRIO_CONTROL_STOP_ON_FAIL);
     g_assert_cmpint(
-        !!(host_read(&b, PORT_REG(&b, 1, STATE)) & SRIO_STATE_DROPPED), ==,
+        !!(bench_read(&b, PORT_REG(&b, 1, STATE)) & SRIO_STATE_DROPPED), ==,
         !!(control & SRIO_CONTROL_DROP));
 }
 
@@ -336,6 +423,79 @@ static void test_logical_error_and_target(void)
     g_assert_cmphex(rio_read(host, ERRORS(CAPTURE_ADDRESS)), ==, 0x800);
     g_assert_cmphex(rio_read(host, ERRORS(CAPTURE_IDS)), ==, 0x00090000);
     g_assert_cmphex(rio_read(host, ERRORS(CAPTURE_CONTROL)), ==, 0x60000000);
+}
+
+static void test_errors_with_32_bit_ids(void)
+{
+    Bench b = start_reporting("dev32=on");
+    SrioPacket packet = numbered_packet(0x11223344, 0, 1), report;
+    uint32_t level_0 = bench_read(&b, 0x5030) & SRIO_TABLE_INFO_OFFSET;
+
+    bench_write(&b, level_0 + 4 * 0xab, 2);
+    bench_write(&b, 0x1030, 0xabcdef01);
+    bench_write(&b, 0x1028, 0x4000);
+    bench_write(&b, ERRORS(LOGICAL_ENABLE), SRIO_LOGICAL_WRONG_TARGET);
+    packet.src_id = 0x55667788;
+    rio_peer_send(b.peer[1], &packet);
+    report = expect_port_write(b.peer[2], 0, 0);
+    g_assert_cmpuint(report.tt, ==, SRIO_TT_32);
+    g_assert_cmphex(report.dest_id, ==, 0xabcdef01);
+    g_assert_cmphex(bench_read(&b, 0x1020), ==, 0x11223344);
+    g_assert_cmphex(bench_read(&b, 0x1024), ==, 0x55667788);
+}
+
+static void test_stream_is_captured(void)
+{
+    Bench b = start(NULL);
+    SrioPacket segment = { .ftype = SRIO_FTYPE_STREAMING,
+                           .dest_id = 9,
+                           .start = 1,
+                           .cos = 0x35,
+                           .stream_id = 0x1234,
+                           .length = 32 };
+
+    bench_write(&b, ERRORS(LOGICAL_ENABLE), SRIO_LOGICAL_WRONG_TARGET);
+    rio_peer_send(b.peer[1], &segment);
+    g_assert_cmphex(bench_read(&b, ERRORS(CAPTURE_CONTROL)), ==, 0x98351234);
+}
+
+static void test_errors_set_by_software(void)
+{
+    Bench b = start_reporting(NULL);
+    RioPeer *host = b.peer[0];
+
+    rio_write(host, ERRORS(LOGICAL_ENABLE), SRIO_LOGICAL_LONG_SEGMENT);
+    rio_write(host, ERRORS(LOGICAL_DETECT), SRIO_LOGICAL_NO_CONTEXT);
+    g_assert_false(rio_peer_has_packet(host));
+    rio_write(host, ERRORS(LOGICAL_DETECT), SRIO_LOGICAL_LONG_SEGMENT);
+    g_assert_cmphex(ldl_be_p(expect_port_write(host, 0, 0).data + 12), ==,
+                    0x80000);
+
+    rio_write(host, ERROR_REG(1, ERROR_DETECT), SRIO_EVENT_LINK_LOST);
+    expect_port_write(host, 1, SRIO_EVENT_LINK_LOST);
+
+    rio_write(host, ERROR_REG(2, ERROR_ENABLE), SRIO_ERROR_PACKET_CRC);
+    rio_write(host, ERROR_REG(2, ERROR_THRESHOLDS), 0x00020000);
+    for (unsigned i = 0; i < 2; i++) {
+        g_assert_false(rio_peer_has_packet(host));
+        rio_write(host, ERROR_REG(2, ERROR_DETECT), SRIO_ERROR_OVERSIZE);
+        rio_write(host, ERROR_REG(2, ERROR_DETECT), SRIO_ERROR_PACKET_CRC);
+    }
+    expect_port_write(host, 2, SRIO_ERROR_PACKET_CRC);
+}
+
+static void test_link_response_shows_failure(void)
+{
+    Bench b = bench_start(SRIO_SYMBOL_64, NULL);
+
+    bench_write(&b, ERROR_REG(1, ERROR_ENABLE), SRIO_ERROR_PACKET_CRC);
+    bench_write(&b, ERROR_REG(1, ERROR_THRESHOLDS), 0x01000000);
+    for (unsigned failed = 0; failed < 2; failed++) {
+        rio_put_function(b.peer[1], SRIO_LINK_REQUEST, SRIO_PORT_STATUS);
+        g_assert_cmphex(rio_next_symbol(b.peer[1]).parameter1 & 4, ==,
+                        4 * failed);
+        bench_write(&b, ERROR_REG(1, ERROR_DETECT), SRIO_ERROR_PACKET_CRC);
+    }
 }
 
 static void test_hot_swap(void)
@@ -451,6 +611,7 @@ static void test_bad_properties(void)
     assert_refused("-device rapidio-switch,max-lanes=3", "1, 2 or 4, not 3");
     assert_refused("-device rapidio-switch,max-mbaud=3000", "10312, not 3000");
     assert_refused("-device rapidio-switch,buffers=7", "from 8 to 4096, not 7");
+    assert_refused("-device rapidio-switch,vcs=3", "0, 1, 2, 4 or 8, not 3");
     assert_refused("-device rapidio-switch,routes=5", "from 256 to 65536");
     assert_refused("-device rapidio-switch,discard-ms=9000", "at most 8000");
     assert_refused("-device cable,id=c -device rapidio-switch,port0=c,port1=c",
@@ -461,8 +622,13 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     lab_add_test("/rapidio/switch/identity", test_identity);
+    lab_add_test("/rapidio/switch/no-extensions", test_without_extensions);
     lab_add_test("/rapidio/switch/lock-and-tag", test_lock_and_tag);
     lab_add_test("/rapidio/switch/routes", test_routes);
+    lab_add_test("/rapidio/switch/dev32/three-levels", test_three_levels);
+    lab_add_test("/rapidio/switch/dev32/flat", test_flat_table);
+    lab_add_test("/rapidio/switch/dev32/older-registers",
+                 test_dev32_by_older_registers);
     lab_add_test("/rapidio/switch/hop-count", test_hop_count);
     lab_add_test("/rapidio/switch/maintenance-sizes", test_maintenance_sizes);
     lab_add_test("/rapidio/switch/long-write", test_long_write);
@@ -482,6 +648,11 @@ int main(int argc, char **argv)
         GUINT_TO_POINTER(SRIO_CONTROL_DROP | SRIO_CONTROL_STOP_ON_FAIL),
         test_failed_port);
     lab_add_test("/rapidio/errors/logical", test_logical_error_and_target);
+    lab_add_test("/rapidio/errors/32-bit-ids", test_errors_with_32_bit_ids);
+    lab_add_test("/rapidio/errors/stream", test_stream_is_captured);
+    lab_add_test("/rapidio/errors/by-software", test_errors_set_by_software);
+    lab_add_test("/rapidio/errors/link-response",
+                 test_link_response_shows_failure);
     lab_add_test("/rapidio/errors/hot-swap", test_hot_swap);
     lab_add_test("/rapidio/errors/dead-port", test_dead_port_is_discarded);
     lab_add_test("/rapidio/errors/discarding", test_discarding_awaits_software);

@@ -135,10 +135,11 @@ void srio_receive_backpressure(SrioPort *port, SrioBackpressure news)
     }
 }
 
-void srio_forget_far_congestion(SrioPort *port)
+void srio_ask_for_news(SrioPort *port)
 {
     memset(port->session.far_congestion, 0,
            sizeof(port->session.far_congestion));
+    port->session.statuses_wanted = true;
 }
 
 /* The top priority must always pass, or it could not break a deadlock. */
@@ -255,7 +256,7 @@ static void write_control(SrioPort *port, uint32_t value)
     }
     port->voq_control = value;
     if (changed & RECEIVING) {
-        srio_forget_far_congestion(port);
+        srio_ask_for_news(port);
     }
     srio_watch_congestion(port);
     /* A port that stops generating withdraws its report, lest it stay. */

@@ -159,8 +159,10 @@ static void enable(SrioPort *port, unsigned count)
     srio_regroup(port);
     s->refused_vcs = 0;
     s->suspects = 0;
+    /* While the ends differed, each took one channel's room for another's. */
+    s->statuses_owed = MAX(s->statuses_owed, 1);
     srio_send_vc_statuses(port);
-    srio_forget_far_congestion(port);
+    srio_ask_for_news(port);
     srio_report_congestion_again(port);
 }
 

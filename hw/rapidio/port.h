@@ -285,7 +285,8 @@ void srio_report_congestion_again(SrioPort *port);
 /* Only while the session has untold_vcs. */
 SrioBackpressure srio_next_backpressure(SrioPort *port);
 void srio_receive_backpressure(SrioPort *port, SrioBackpressure news);
-void srio_forget_far_congestion(SrioPort *port);
+/* Forgets the far end's congestion, and has it repeat that and its room. */
+void srio_ask_for_news(SrioPort *port);
 /* The first packet from BUFFER on that is not for a congested port. */
 SrioBuffer *srio_skip_held_back(const SrioPort *port, SrioBuffer *buffer);
 uint32_t srio_initial_marks(const SrioDevice *dev);

@@ -4,6 +4,7 @@
  * runs, so only what outlasts the loss of a link is saved.
  */
 #include "qemu/osdep.h"
+#include "qemu/error-report.h"
 #include "hw/backplane/rapidio/port.h"
 #include "migration/qemu-file-types.h"
 
@@ -149,6 +150,7 @@ static int channels_post_load(void *opaque, int version)
                  port->continuous < MAX(2 * port->vcs, 1);
 
     if (!valid) {
+        error_report("port %u: its channels do not fit 'vcs'", port->number);
         srio_channels_reset(port);
     }
     return valid ? 0 : -EINVAL;
@@ -197,7 +199,11 @@ static int backpressure_post_load(void *opaque, int version)
 {
     const SrioPort *port = opaque;
 
-    return port->dev->config.voq && srio_marks_are_valid(port->voq_marks) &&
+    if (!port->dev->config.voq) {
+        error_report("'voq' differs");
+        return -EINVAL;
+    }
+    return srio_marks_are_valid(port->voq_marks) &&
                    srio_voq_control_is_valid(port->dev, port->voq_control)
                ? 0
                : -EINVAL;

@@ -146,14 +146,31 @@ static void end_frame(RioPeer *p, const SrioSymbol *symbol)
     }
 }
 
-static void take_symbol(RioPeer *p, const SrioSymbol *symbol)
+/* Returns whether its first half is no more than a status of some kind. */
+static bool take_status(RioPeer *p, const SrioSymbol *symbol)
 {
+    if (symbol->stype2 || symbol->stype0 == SRIO_VOQ_STATUS) {
+        p->backpressure = *symbol;
+        p->backpressures++;
+    }
     if (symbol->stype0 == SRIO_STATUS) {
         p->status = *symbol;
         p->statuses++;
+    } else if (symbol->stype0 == SRIO_VC_STATUS) {
+        g_assert_cmpuint(symbol->parameter0, <, SRIO_VCS - 1);
+        p->vc_room[symbol->parameter0 + 1] = symbol->parameter1;
+        p->vc_statuses[symbol->parameter0 + 1]++;
+    } else {
+        return symbol->stype0 == SRIO_VOQ_STATUS;
     }
-    if (symbol->stype0 != SRIO_STATUS ||
-        (symbol->stype1 > SRIO_END_OF_PACKET && symbol->stype1 != SRIO_NOP)) {
+    return true;
+}
+
+static void take_symbol(RioPeer *p, const SrioSymbol *symbol)
+{
+    p->events += symbol->stype1 == SRIO_TIMING;
+    if (!take_status(p, symbol) ||
+        (symbol->stype1 > SRIO_END_OF_PACKET && symbol->stype1 < SRIO_TIMING)) {
         g_queue_push_tail(&p->symbols,
                           lab_keep(g_memdup2(symbol, sizeof(*symbol))));
     }

@@ -30,9 +30,13 @@ typedef struct RioPeer {
 
     /* What has come. */
     GQueue frames;  /* of RioFrame */
-    GQueue symbols; /* of SrioSymbol: all but plain status and delimiters */
+    GQueue symbols; /* of SrioSymbol: all but delimiters and the following */
     SrioSymbol status;
     unsigned statuses;
+    unsigned vc_statuses[SRIO_VCS], vc_room[SRIO_VCS];
+    SrioSymbol backpressure; /* the latest that had any */
+    unsigned backpressures;
+    unsigned events;
     unsigned status_requests;
     RioFrame *arriving;
     uint32_t probes, echo, far_probe;
