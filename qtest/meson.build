@@ -48,6 +48,7 @@ backplane_qtests = [
   'rapidio-coherence',
   'rapidio-congestion',
   'rapidio-endpoint',
+  'rapidio-endpoint-fabric',
   'rapidio-fabric',
   'rapidio-io',
   'rapidio-link',

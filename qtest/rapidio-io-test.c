@@ -479,6 +479,48 @@ static void test_with_a_tsi721(void)
     vm_assert_filled(t->vm, TSI_LOCAL, 999, 2);
 }
 
+static void test_capture(void)
+{
+    Ep *e = ep_start_with_peer("");
+    SrioPacket p[3];
+
+    ep_enable_capture(e);
+    ep_post(e, 0, OP(WRITE_R, .remote = 0x4000, .length = 768));
+    for (unsigned i = 0; i < 3; i++) {
+        p[i] = remote_expect(e, SRIO_FTYPE_WRITE);
+    }
+    remote_answer(e, &p[2], SRIO_STATUS_ERROR, NULL, 0);
+    ep_expect_captured(e, SRIO_LOGICAL_IO_RESPONSE, &p[2]);
+    remote_answer(e, &p[0], SRIO_STATUS_DONE, NULL, 0);
+    rio_peer_sync(e->peer);
+    lab_step(EP_TIMEOUT_NS);
+    ep_expect_captured(e, SRIO_LOGICAL_RESPONSE_TIMEOUT, &p[1]);
+
+    ep_post(e, 0, OP(DOORBELL));
+    p[0] = remote_expect(e, SRIO_FTYPE_DOORBELL);
+    remote_answer(e, &p[0], SRIO_STATUS_ERROR, NULL, 0);
+    ep_expect_captured(e, SRIO_LOGICAL_MESSAGE_RESPONSE, &p[0]);
+}
+
+/* The owner sends an I/O read's data, and another ring may be reading there. */
+static void test_data_from_an_owner(void)
+{
+    Ep *e = ep_start_with_peer("");
+    SrioPacket plain, coherent, from_owner;
+
+    ep_open_ring(e, 1, 0);
+    ep_post(e, 0, OP(READ, .length = 8, .dest_id = 3));
+    plain = remote_expect(e, SRIO_FTYPE_REQUEST);
+    ep_post(e, 1, OP(IO_READ, .length = 8));
+    from_owner = coherent = remote_expect(e, SRIO_FTYPE_REQUEST);
+    from_owner.dest_id = 3;
+    remote_answer(e, &from_owner, SRIO_STATUS_DATA_ONLY, "coherent", 8);
+    remote_answer(e, &coherent, SRIO_STATUS_DONE_INTERVENTION, NULL, 0);
+    remote_answer(e, &plain, SRIO_STATUS_DONE, "ordinary", 8);
+    ep_expect(e, 0, DONE);
+    ep_expect(e, 1, DONE);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -496,5 +538,7 @@ int main(int argc, char **argv)
     lab_add_test("/io/link-loss", test_link_loss);
     lab_add_test("/io/memory-out-of-reach", test_memory_out_of_reach);
     lab_add_test("/io/with-a-tsi721", test_with_a_tsi721);
+    lab_add_test("/io/capture", test_capture);
+    lab_add_test("/io/data-from-an-owner", test_data_from_an_owner);
     return g_test_run();
 }

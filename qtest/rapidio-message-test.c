@@ -320,6 +320,46 @@ static void test_port_writes(void)
     remote_expect_nothing(e);
 }
 
+static bool uses_letter(Ep *e, unsigned letter)
+{
+    bool used = false;
+
+    for (unsigned i = 0; i < 4; i++) {
+        SrioPacket p;
+
+        ep_post(e, 0, OP(MESSAGE, .length = 8));
+        p = remote_expect(e, SRIO_FTYPE_MESSAGE);
+        remote_answer(e, &p, SRIO_STATUS_DONE, NULL, 0);
+        used |= p.letter == letter;
+    }
+    return used;
+}
+
+static void test_letter_rests(void)
+{
+    Ep *e = ep_start_with_peer("");
+
+    ep_write(e, SREP_RETRY_LIMIT, 0);
+    for (unsigned stopped = 0; stopped < 2; stopped++) {
+        SrioPacket first, second;
+
+        ep_post(e, 0, OP(MESSAGE, .length = 512));
+        first = remote_expect(e, SRIO_FTYPE_MESSAGE);
+        second = remote_expect(e, SRIO_FTYPE_MESSAGE);
+        if (stopped) {
+            ep_open_ring(e, 0, 0);
+        } else {
+            remote_answer(e, &first, SRIO_STATUS_RETRY, NULL, 0);
+            remote_answer(e, &second, SRIO_STATUS_DONE, NULL, 0);
+            ep_expect(e, 0, RETRIED_OUT);
+        }
+        g_assert_false(uses_letter(e, first.letter));
+        rio_peer_sync(e->peer);
+        lab_step(EP_TIMEOUT_NS);
+        g_assert_true(uses_letter(e, first.letter));
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -336,5 +376,6 @@ int main(int argc, char **argv)
                  test_many_senders_few_buffers);
     lab_add_test("/message/virtual-endpoints", test_virtual_endpoints);
     lab_add_test("/message/port-writes", test_port_writes);
+    lab_add_test("/message/letter-rests", test_letter_rests);
     return g_test_run();
 }

@@ -310,11 +310,12 @@ static void test_owner_fails(void)
 
     give_to(e, 2);
     remote_send(e, TO_HOME(3, READ_TO_OWN, 64));
-    EXPECT_AT_OWNER(e, 2, READ_TO_OWN);
+    p = EXPECT_AT_OWNER(e, 2, READ_TO_OWN);
+    ep_enable_capture(e);
     rio_peer_sync(e->peer);
     lab_step(EP_TIMEOUT_NS);
     RESPONSE(e, 3, ERROR, 0);
-    ep_expect_logical(e, SRIO_LOGICAL_RESPONSE_TIMEOUT);
+    ep_expect_captured(e, SRIO_LOGICAL_RESPONSE_TIMEOUT, &p);
     assert_copy(e, GRANULE, MODIFIED, 2);
 
     remote_send(e, TO_HOME(3, READ_TO_OWN, 64));
@@ -604,6 +605,31 @@ static void test_restore(void)
     g_assert_cmphex(RESPONSE(e, 2, INTERVENTION, 0x55).data[4], ==, 1);
 }
 
+/* The home gave up before our answer came, and still takes us for the owner. */
+static void test_late_owner(void)
+{
+    Ep *e = start();
+
+    fetch(e, STORE, 0x55);
+    remote_send(e, to_owner(SRIO_OWNER_READ, 2));
+    RESPONSE(e, 2, INTERVENTION, 0x55);
+    assert_answer(e, to_owner(SRIO_OWNER_READ_TO_OWN, 2), NOT_OWNER);
+    assert_copy(e, FAR, INVALID, 0);
+}
+
+static void test_silent_home(void)
+{
+    Ep *e = start_with(",timeout-floor-ms=1", 0);
+    SrioPacket p;
+
+    ep_write(e, EP_SERIAL(RESPONSE_TIMEOUT), 0x100);
+    ep_enable_capture(e);
+    g_assert_cmphex(ep_load(e, FAR), ==, UINT32_MAX);
+    p = EXPECT(e, 2, READ_HOME);
+    ep_expect_captured(e, SRIO_LOGICAL_RESPONSE_TIMEOUT, &p);
+    g_assert_true(ep_take_irq(e, SREP_IRQ_ERROR));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -625,5 +651,7 @@ int main(int argc, char **argv)
     lab_add_test("/shared/failed-accesses", test_failed_accesses);
     lab_add_test("/shared/from-outside", test_from_outside);
     lab_add_test("/shared/restore", test_restore);
+    lab_add_test("/cache/late-owner", test_late_owner);
+    lab_add_test("/cache/silent-home", test_silent_home);
     return g_test_run();
 }

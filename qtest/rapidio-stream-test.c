@@ -430,6 +430,43 @@ static void test_arbitration_loses_nothing(void)
     assert_counted(server, NO_BUFFER, 0);
 }
 
+static void test_rings_share_a_flow(void)
+{
+    Ep *e = ep_start_with_peer("");
+    unsigned last = 2;
+
+    for (unsigned i = 0; i < 4; i++) {
+        if (i < 2) {
+            ep_open_ring(e, i, ASK(MANY));
+        }
+        ep_post(e, i % 2, OP(STREAM, .length = 8, .info = i));
+    }
+    for (unsigned i = 0; i < 4; i++) {
+        unsigned sequence = expect_request(e, MULTIPLE);
+
+        g_assert_cmpuint(sequence, !=, last);
+        last = sequence;
+        answer(e, true, sequence);
+        g_assert_cmpuint(remote_expect(e, SRIO_FTYPE_STREAMING).stream_id, ==,
+                         i);
+        expect_release(e);
+    }
+}
+
+static void test_not_a_participant(void)
+{
+    const unsigned control = EP_SERIAL(PORT_CONTROL);
+    Ep *e = ep_start_with_peer("");
+
+    ep_write(e, control, ep_read(e, control) & ~0x10000);
+    ep_open_ring(e, 0, ASK(MANY));
+    ep_post(e, 0, OP(STREAM, .length = 8));
+    remote_expect(e, SRIO_FTYPE_STREAMING);
+    request(e, SRIO_FAM_SINGLE, 0);
+    remote_expect_nothing(e);
+    ep_expect_logical(e, SRIO_LOGICAL_UNSUPPORTED);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -444,5 +481,7 @@ int main(int argc, char **argv)
     lab_add_test("/arbitration/granting-each", test_granting_each);
     lab_add_test("/arbitration/granting-many", test_granting_many);
     lab_add_test("/arbitration/loses-nothing", test_arbitration_loses_nothing);
+    lab_add_test("/arbitration/rings-share-a-flow", test_rings_share_a_flow);
+    lab_add_test("/arbitration/not-a-participant", test_not_a_participant);
     return g_test_run();
 }

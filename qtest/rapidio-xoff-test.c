@@ -164,6 +164,21 @@ static void test_one_flow_stops(void)
     assert_counted(e[0], ORPHANS, 0);
 }
 
+/* The clock stands, so no time-out can free it. */
+static void test_stopped_in_mid_pdu(void)
+{
+    Ep *a, *b;
+
+    ep_start_pair(&a, &b, "");
+    ep_give(b, SREP_QUEUE_STREAMS, 1, SREP_MAX_PDU);
+    ep_write(b, INBOX(SREP_QUEUE_STREAMS, WATERMARKS), MARKS(1, 2));
+    vm_fill(a->vm, EP_LOCAL, SREP_MAX_PDU, 1);
+    ep_post(a, 0, OP(STREAM, .length = SREP_MAX_PDU));
+    AWAIT_STILL(ep_read(a, SENDER(0, WAIT)) == SREP_WAIT_XON);
+    ep_give(b, SREP_QUEUE_STREAMS, 1, SREP_MAX_PDU);
+    ep_take_seeded(b, SREP_QUEUE_STREAMS, SREP_MAX_PDU, 1);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -172,5 +187,6 @@ int main(int argc, char **argv)
     lab_add_test("/xoff/lost-xon", test_lost_xon);
     lab_add_test("/xoff/watermarks", test_watermarks);
     lab_add_test("/xoff/one-flow-stops", test_one_flow_stops);
+    lab_add_test("/xoff/stopped-in-mid-pdu", test_stopped_in_mid_pdu);
     return g_test_run();
 }

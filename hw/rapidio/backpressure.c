@@ -142,16 +142,25 @@ void srio_ask_for_news(SrioPort *port)
     port->session.statuses_wanted = true;
 }
 
+bool srio_way_is_congested(const SrioDevice *dev, unsigned number, unsigned vc,
+                           uint32_t dest_id)
+{
+    const SrioPort *port = &dev->ports[number];
+    unsigned shift = BP_GET(SRIO_NEXT_HOP_SHIFT, port->next_hop_select);
+    unsigned hop = port->next_hops[(dest_id >> shift) % SRIO_NEXT_HOPS];
+
+    return hop < SRIO_MAX_PORTS &&
+           (port->session.far_congestion[srio_channel_of(port, vc)] &
+            BP_BIT(hop));
+}
+
 /* The top priority must always pass, or it could not break a deadlock. */
 static bool is_held_back(const SrioPort *port, const SrioBuffer *buffer)
 {
     const uint8_t *frame = buffer->frame;
-    unsigned shift = BP_GET(SRIO_NEXT_HOP_SHIFT, port->next_hop_select);
-    unsigned hop =
-        port->next_hops[(srio_frame_dest_id(frame) >> shift) % SRIO_NEXT_HOPS];
 
-    return hop < SRIO_MAX_PORTS &&
-           (port->session.far_congestion[buffer->vc] & BP_BIT(hop)) &&
+    return srio_way_is_congested(port->dev, port->number, buffer->vc,
+                                 srio_frame_dest_id(frame)) &&
            srio_frame_ftype(frame) != SRIO_FTYPE_MAINTENANCE &&
            (buffer->vc || srio_frame_prio(frame) < SRIO_PRIORITIES - 1);
 }
@@ -162,6 +171,23 @@ SrioBuffer *srio_skip_held_back(const SrioPort *port, SrioBuffer *buffer)
         buffer = QTAILQ_NEXT(buffer, next);
     }
     return buffer;
+}
+
+unsigned srio_held_back(const SrioDevice *dev, unsigned number, unsigned vc)
+{
+    const SrioPort *port = &dev->ports[number];
+    unsigned channel = srio_channel_of(port, vc), held = 0;
+    const SrioBuffer *buffer;
+
+    if (!port->session.far_congestion[channel]) {
+        return 0;
+    }
+    for (unsigned queue = 0; queue < SRIO_QUEUES; queue++) {
+        QTAILQ_FOREACH(buffer, &port->queues[queue], next) {
+            held += buffer->vc == channel && is_held_back(port, buffer);
+        }
+    }
+    return held;
 }
 
 uint32_t srio_initial_marks(const SrioDevice *dev)

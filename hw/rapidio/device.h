@@ -201,10 +201,15 @@ void srio_send(SrioDevice *dev, unsigned port, SrioBuffer *buffer);
 unsigned srio_backlog(const SrioDevice *dev, unsigned port);
 /* The same for the channel that carries VC, which is from 0 to 8. */
 unsigned srio_vc_backlog(const SrioDevice *dev, unsigned port, unsigned vc);
+/* Whether back-pressure holds requests to that id; and how many it holds. */
+bool srio_way_is_congested(const SrioDevice *dev, unsigned port, unsigned vc,
+                           uint32_t dest_id);
+unsigned srio_held_back(const SrioDevice *dev, unsigned port, unsigned vc);
 /* If not, its packets go in the next lower channel that is. */
 bool srio_vc_is_enabled(const SrioDevice *dev, unsigned port, unsigned vc);
 /* In flow control, by Port Control. */
 bool srio_is_participant(const SrioDevice *dev, unsigned port);
+bool srio_is_arbitrating(const SrioDevice *dev, unsigned port);
 /* It goes ahead of all packets, and is lost if the link is down. */
 void srio_send_multicast_event(SrioDevice *dev, unsigned port);
 bool srio_link_is_up(const SrioDevice *dev, unsigned port);

@@ -41,12 +41,19 @@ static uint32_t participations(const SrioDevice *dev)
 {
     return BP_PUT(SRIO_CONTROL_FLOW_PARTICIPANT,
                   !!(dev->config.features & SRIO_FEATURE_FLOW_CONTROL)) |
+           BP_PUT(SRIO_CONTROL_ARBITRATION,
+                  !!(dev->config.features & SRIO_FEATURE_FLOW_ARBITRATION)) |
            BP_PUT(SRIO_CONTROL_EVENT_PARTICIPANT, srio_is_switch(dev));
 }
 
 bool srio_is_participant(const SrioDevice *dev, unsigned port)
 {
     return dev->ports[port].control & SRIO_CONTROL_FLOW_PARTICIPANT;
+}
+
+bool srio_is_arbitrating(const SrioDevice *dev, unsigned port)
+{
+    return dev->ports[port].control & SRIO_CONTROL_ARBITRATION;
 }
 
 void srio_port_registers_reset(SrioPort *port)

@@ -181,6 +181,7 @@ enum SrioAssociateCommand {
 #define SRIO_CONTROL_LOCKOUT          BP_BIT(1)
 #define SRIO_CONTROL_DROP             BP_BIT(2)
 #define SRIO_CONTROL_STOP_ON_FAIL     BP_BIT(3)
+#define SRIO_CONTROL_ARBITRATION      BP_BIT(16) /* takes part in it */
 #define SRIO_CONTROL_BOUNDARY         BP_BIT(17)
 #define SRIO_CONTROL_FLOW_PARTICIPANT BP_BIT(18) /* in XON and XOFF */
 #define SRIO_CONTROL_EVENT_PARTICIPANT \
@@ -387,8 +388,9 @@ enum SrioCounter {
 #define SRIO_TABLE_THREE_LEVELS BP_BIT(31) /* else an id indexes level 0 */
 
 #define SRIO_TABLE_INFO_OFFSET BP_MASK(23, 10) /* in place: do not shift it */
-#define SRIO_TABLE_INFO_COUNT  BP_MASK(31, 24) /* of groups or masks; 0 is 256 \
-                                                */
+#define SRIO_TABLE_INFO_COUNT                       \
+    BP_MASK(31, 24) /* of groups or masks; 0 is 256 \
+                     */
 
 /* From the offset in an info register. */
 #define SRIO_GROUP_ENTRIES 256

@@ -22,6 +22,21 @@ void ep_expect_logical(Ep *e, uint32_t errors)
     ep_write(e, EP_ERROR(LOGICAL_DETECT), 0);
 }
 
+void ep_enable_capture(Ep *e)
+{
+    ep_write(e, EP_ERROR(WRITE_CONTROL), SRIO_WRITES_DISABLED);
+    ep_write(e, EP_ERROR(LOGICAL_ENABLE), UINT32_MAX);
+}
+
+void ep_expect_captured(Ep *e, uint32_t error, const SrioPacket *request)
+{
+    assert_ep(e, EP_ERROR(CAPTURE_ADDRESS), request->address);
+    assert_ep(e, EP_ERROR(CAPTURE_IDS), request->dest_id << 16 | e->id);
+    g_assert_cmphex(ep_read(e, EP_ERROR(CAPTURE_CONTROL)) >> 24, ==,
+                    request->ftype << 4 | request->ttype);
+    ep_expect_logical(e, error);
+}
+
 bool ep_take_irq(Ep *e, uint32_t causes)
 {
     uint32_t pending = ep_read(e, SREP_IRQ_STATUS) & causes;

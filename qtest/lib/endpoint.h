@@ -69,6 +69,11 @@ void ep_restore(Ep *e);
 void ep_write_address(Ep *e, unsigned offset, uint64_t address);
 /* These are all that LOGICAL_DETECT shows. It is then cleared. */
 void ep_expect_logical(Ep *e, uint32_t errors);
+/* Of every logical error, without port-writes. */
+void ep_enable_capture(Ep *e);
+/* As ep_expect_logical(), for one that captured such a request of ours.
+ */
+void ep_expect_captured(Ep *e, uint32_t error, const SrioPacket *request);
 /* Whether any of these interrupts was pending. They are cleared. */
 bool ep_take_irq(Ep *e, uint32_t causes);
 

@@ -25,13 +25,25 @@ static void tell_destination(Srep *s, const SrepAsking *asking, bool xon,
     srep_transmit(s, &packet);
 }
 
+static bool arbitrates(const Srep *s)
+{
+    return srio_is_arbitrating(&s->srio, 0);
+}
+
+static bool next_sequence(Srep *s, const SrepPath *path)
+{
+    unsigned flow = BP_BIT(srep_flow_index(srep_flow_id(path)));
+
+    return (srep_destination(s, path->dest_id)->sequences ^= flow) & flow;
+}
+
 enum SrepWait srep_ask_for_grant(Srep *s, SrepSender *sender)
 {
     unsigned mode = BP_GET(SREP_FLOW_ARBITRATION, sender->flow);
     SrepAsking *asking = &sender->asking;
     SrepWork *work = &sender->work;
 
-    if (mode == SREP_ASK_NEVER || asking->granted) {
+    if (mode == SREP_ASK_NEVER || !arbitrates(s) || asking->granted) {
         return SREP_WAIT_NOTHING;
     }
     if (!srep_is_due(s, asking->asked ? asking->deadline : work->resume_at)) {
@@ -40,7 +52,7 @@ enum SrepWait srep_ask_for_grant(Srep *s, SrepSender *sender)
     if (!asking->asked) {
         *asking = (SrepAsking){ .asked = true,
                                 .many = mode == SREP_ASK_FOR_MANY,
-                                .sequence = !asking->sequence,
+                                .sequence = next_sequence(s, &work->path),
                                 .path = work->path };
     } else if (asking->repeats++ >= MAX_REPEATS) {
         asking->asked = false;
@@ -239,7 +251,9 @@ void srep_take_arbitration(Srep *s, const SrioPacket *packet)
 {
     unsigned kind = kind_of(packet->fam);
 
-    if (kind == SRIO_FAM_ANSWER) {
+    if (!arbitrates(s)) {
+        srio_logical_error(&s->srio, SRIO_LOGICAL_UNSUPPORTED, packet);
+    } else if (kind == SRIO_FAM_ANSWER) {
         find_asker(s, packet);
     } else if (packet->xon && kind) {
         take_request(s, packet);

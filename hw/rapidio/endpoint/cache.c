@@ -72,6 +72,8 @@ void srep_cache_serve(Srep *s, const SrepRequest *request)
         srep_answer(s, request, owned ? SRIO_STATUS_ERROR : SRIO_STATUS_DONE,
                     NULL);
     } else if (!owned) {
+        /* A home that timed out thinks so, and will now forget our copy. */
+        drop_copy(s, granule);
         srep_answer(s, request, SRIO_STATUS_NOT_OWNER, NULL);
     } else if (is_asking_for(s, request)) {
         s->counts[SREP_COUNT_COLLISIONS]++;
@@ -130,6 +132,14 @@ void srep_cache_advance_access(Srep *s)
     } else {
         ask(s, access->kind == SREP_LOAD ? SREP_HOME_READ : SREP_HOME_OWN,
             access->offset);
+    }
+}
+
+void srep_cache_report(Srep *s, uint32_t error)
+{
+    if (s->access.asking) {
+        srep_report_request(s, error, &s->access.request,
+                            s->access.granule / SREP_SHARED_PART);
     }
 }
 
@@ -209,7 +219,7 @@ bool srep_cache_take_response(Srep *s, const SrioPacket *response)
         return false;
     }
     if (!take_answer(s, response)) {
-        srio_logical_error(&s->srio, SRIO_LOGICAL_GSM_RESPONSE, response);
+        srep_cache_report(s, SRIO_LOGICAL_GSM_RESPONSE);
         srep_access_end(s, SREP_REFUSED);
     }
     return true;

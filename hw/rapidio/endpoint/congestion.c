@@ -8,14 +8,7 @@ int64_t srep_xoff_timeout_ns(const Srep *s)
     return srio_floored_ns(&s->srio, (int64_t)s->xoff_timeout_ms * SCALE_MS);
 }
 
-static SrepStops *stops_for(Srep *s, uint32_t dest_id)
-{
-    return &s->stops[(dest_id ^ dest_id >> 8 ^ dest_id >> 16 ^ dest_id >> 24) %
-                     SREP_XOFF_BUCKETS];
-}
-
-/* SREP_FLOWS for a reserved id. */
-static unsigned index_of(unsigned flow_id)
+unsigned srep_flow_index(unsigned flow_id)
 {
     if (flow_id <= SRIO_FLOW_F) {
         return flow_id;
@@ -25,23 +18,24 @@ static unsigned index_of(unsigned flow_id)
                : SREP_FLOWS;
 }
 
-static bool is_off(Srep *s, SrepStops *stops, unsigned index)
+static bool is_off(Srep *s, SrepDestination *destination, unsigned index)
 {
-    if (stops->xoffs[index] && srep_is_due(s, stops->until[index])) {
-        stops->xoffs[index] = 0;
+    if (destination->xoffs[index] &&
+        srep_is_due(s, destination->until[index])) {
+        destination->xoffs[index] = 0;
         s->counts[SREP_COUNT_ORPHANS]++;
     }
-    return stops->xoffs[index];
+    return destination->xoffs[index];
 }
 
 bool srep_flow_is_stopped(Srep *s, const SrepPath *path)
 {
-    SrepStops *stops = stops_for(s, path->dest_id);
-    unsigned first = index_of(srep_flow_id(path));
+    SrepDestination *destination = srep_destination(s, path->dest_id);
+    unsigned first = srep_flow_index(srep_flow_id(path));
 
     for (unsigned i = first; i <= MAX(first, SRIO_FLOW_F) && i < SREP_FLOWS;
          i++) {
-        if (is_off(s, stops, i)) {
+        if (is_off(s, destination, i)) {
             return srio_is_participant(&s->srio, 0);
         }
     }
@@ -50,18 +44,18 @@ bool srep_flow_is_stopped(Srep *s, const SrepPath *path)
 
 void srep_take_congestion(Srep *s, const SrioPacket *packet)
 {
-    SrepStops *stops = stops_for(s, packet->src_id);
-    unsigned index = index_of(packet->flow_id);
+    SrepDestination *destination = srep_destination(s, packet->src_id);
+    unsigned index = srep_flow_index(packet->flow_id);
 
     if (index == SREP_FLOWS) {
         srio_logical_error(&s->srio, SRIO_LOGICAL_ILLEGAL_DECODE, packet);
     } else if (packet->xon) {
-        stops->xoffs[index] -= is_off(s, stops, index) ? 1 : 0;
+        destination->xoffs[index] -= is_off(s, destination, index) ? 1 : 0;
     } else if (srio_is_participant(&s->srio, 0)) {
-        is_off(s, stops, index);
+        is_off(s, destination, index);
         s->counts[SREP_COUNT_XOFFS_RECEIVED]++;
-        stops->xoffs[index] += stops->xoffs[index] < UINT8_MAX;
-        stops->until[index] = srep_now() + srep_xoff_timeout_ns(s);
+        destination->xoffs[index] += destination->xoffs[index] < UINT8_MAX;
+        destination->until[index] = srep_now() + srep_xoff_timeout_ns(s);
     }
 }
 
@@ -88,6 +82,13 @@ static SrepHeldFlow *entry_for(Srep *s, unsigned inbox, const SrepPath *path)
     return unused;
 }
 
+/* Promised buffers count too: a PDU that is stopped could never free its own.
+ */
+static unsigned level_of(const Srep *s, unsigned inbox)
+{
+    return s->inboxes[inbox].ring.tail - s->inboxes[inbox].ring.head;
+}
+
 void srep_watch_level(Srep *s, unsigned inbox, const SrioPacket *packet)
 {
     uint32_t marks = s->inboxes[inbox].watermarks;
@@ -96,7 +97,7 @@ void srep_watch_level(Srep *s, unsigned inbox, const SrioPacket *packet)
 
     if (!(marks & SREP_WATERMARK_XON) || !s->inboxes[inbox].ring.size ||
         !srio_is_participant(&s->srio, 0) ||
-        srep_free_buffers(s, inbox) > BP_GET(SREP_WATERMARK_XOFF, marks)) {
+        level_of(s, inbox) > BP_GET(SREP_WATERMARK_XOFF, marks)) {
         return;
     }
     held = entry_for(s, inbox, &path);
@@ -115,7 +116,7 @@ void srep_watch_level(Srep *s, unsigned inbox, const SrioPacket *packet)
 static bool has_recovered(const Srep *s, unsigned inbox)
 {
     return !s->inboxes[inbox].ring.size ||
-           srep_free_buffers(s, inbox) >=
+           level_of(s, inbox) >=
                BP_GET(SREP_WATERMARK_XON, s->inboxes[inbox].watermarks);
 }
 

@@ -121,6 +121,10 @@ static enum SrepStatus attempt(Srep *s, hwaddr place)
     srio_device_flush(&s->srio);
     port_wait(has_ended, access,
               DIV_ROUND_UP(srio_response_timeout_ns(&s->srio), SCALE_MS));
+    if (access->waiting) {
+        srep_cache_report(s, SRIO_LOGICAL_RESPONSE_TIMEOUT);
+        srep_home_report_access(s);
+    }
     srep_access_end(s, s->link_up ? SREP_TIMED_OUT : SREP_LINK_DOWN);
     return access->status;
 }

@@ -123,7 +123,7 @@ void srep_clear(Srep *s)
     memset(s->inboxes, 0, sizeof(s->inboxes));
     memset(s->windows, 0, sizeof(s->windows));
     memset(s->held, 0, sizeof(s->held));
-    memset(s->stops, 0, sizeof(s->stops));
+    memset(s->destinations, 0, sizeof(s->destinations));
     s->streaming = SRIO_MAX_PAYLOAD / sizeof(uint32_t);
     s->select = 0;
     s->retry_limit = FIRST_RETRY_LIMIT;

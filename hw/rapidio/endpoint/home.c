@@ -192,14 +192,42 @@ static void ask_owner(Srep *s, SrepHomeEntry *entry, uint32_t owner)
     srep_send_request(s, &ours, ctz32(owner));
 }
 
+static SrepRequest kill_for(const Srep *s, const SrepHomeEntry *entry)
+{
+    return (SrepRequest){ .op = SREP_SHARER_KILL,
+                          .tid = entry->tid,
+                          .address =
+                              srep_granule_of(s, entry->request.address) };
+}
+
 static void kill_copy(Srep *s, const SrepHomeEntry *entry, unsigned member)
 {
-    SrepRequest ours = { .op = SREP_SHARER_KILL,
-                         .tid = entry->tid,
-                         .address =
-                             srep_granule_of(s, entry->request.address) };
+    SrepRequest ours = kill_for(s, entry);
 
     srep_send_request(s, &ours, member);
+}
+
+static bool is_killing(Srep *s, const SrepHomeEntry *entry)
+{
+    return BP_GET(SREP_PROBE_STATE,
+                  *srep_directory_of(s, entry->request.address)) == SREP_SHARED;
+}
+
+/* About what the home has asked of MEMBER. */
+static void report(Srep *s, uint32_t error, const SrepHomeEntry *entry,
+                   unsigned member)
+{
+    SrepRequest ours =
+        (is_killing(s, entry) ? kill_for : intervention_for)(s, entry);
+
+    srep_report_request(s, error, &ours, member);
+}
+
+static void report_time_out(Srep *s, const SrepHomeEntry *entry)
+{
+    if (entry->awaited) {
+        report(s, SRIO_LOGICAL_RESPONSE_TIMEOUT, entry, ctz32(entry->awaited));
+    }
 }
 
 /* Nothing is awaited: asks for what stands in the way, or else completes. */
@@ -319,7 +347,7 @@ static bool take_answer(Srep *s, SrepHomeEntry *entry, unsigned member,
                         const SrioPacket *response)
 {
     uint32_t *directory = srep_directory_of(s, entry->request.address);
-    bool killing = BP_GET(SREP_PROBE_STATE, *directory) == SREP_SHARED;
+    bool killing = is_killing(s, entry);
 
     if (killing && response->status == SRIO_STATUS_RETRY) {
         kill_copy(s, entry, member);
@@ -361,7 +389,7 @@ bool srep_home_take_response(Srep *s, const SrioPacket *response)
         return false;
     }
     if (!take_answer(s, entry, member, response)) {
-        srio_logical_error(&s->srio, SRIO_LOGICAL_GSM_RESPONSE, response);
+        report(s, SRIO_LOGICAL_GSM_RESPONSE, entry, member);
         fail(s, entry, SREP_REFUSED);
     }
     return true;
@@ -371,9 +399,7 @@ void srep_home_run(Srep *s)
 {
     FOREACH_ENTRY(entry, s->shared.entries, SREP_HOME_ENTRIES) {
         if (entry->used && srep_is_due(s, entry->deadline)) {
-            SrioPacket about = { .address = entry->request.address };
-
-            srio_logical_error(&s->srio, SRIO_LOGICAL_RESPONSE_TIMEOUT, &about);
+            report_time_out(s, entry);
             fail(s, entry, SREP_TIMED_OUT);
         }
     }
@@ -390,6 +416,15 @@ void srep_home_advance_access(Srep *s)
 
     /* Once started, it collides with its own entry until that ends. */
     start(s, &request);
+}
+
+void srep_home_report_access(Srep *s)
+{
+    FOREACH_ENTRY(entry, s->shared.entries, SREP_HOME_ENTRIES) {
+        if (entry->used && is_ours(s, &entry->request)) {
+            report_time_out(s, entry);
+        }
+    }
 }
 
 void srep_home_abandon_access(Srep *s)

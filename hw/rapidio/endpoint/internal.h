@@ -54,6 +54,7 @@ bool srep_is_due(Srep *s, int64_t when);
 SrepPath srep_path_of(const SrioPacket *packet);
 SrepPath srep_path_from(const Srep *s, uint32_t ring_flow, uint32_t dest_id);
 bool srep_same_path(const SrepPath *a, const SrepPath *b);
+SrepDestination *srep_destination(Srep *s, uint32_t id);
 unsigned srep_flow_id(const SrepPath *path);
 unsigned srep_virtual_of(const Srep *s, uint32_t id);
 SrioPacket srep_packet_on(const SrepPath *path, enum SrioFtype ftype);
@@ -90,6 +91,8 @@ enum SrepWait srep_clearance(Srep *s, const SrepSender *sender);
 
 /* requests.c */
 enum SrepWait srep_request_step(Srep *s, SrepSender *sender);
+/* For a ring that is being stopped. */
+void srep_request_abandon(Srep *s, SrepSender *sender);
 /* False if no ring waits for it. */
 bool srep_take_response(Srep *s, const SrioPacket *response);
 
@@ -153,6 +156,8 @@ void srep_take_traffic(Srep *s, const SrioPacket *packet);
 
 /* congestion.c */
 int64_t srep_xoff_timeout_ns(const Srep *s);
+/* Among the flows of an SrepDestination; SREP_FLOWS for a reserved id. */
+unsigned srep_flow_index(unsigned flow_id);
 bool srep_flow_is_stopped(Srep *s, const SrepPath *path);
 void srep_take_congestion(Srep *s, const SrioPacket *packet);
 void srep_watch_level(Srep *s, unsigned inbox, const SrioPacket *packet);

@@ -49,6 +49,12 @@ bool srep_same_path(const SrepPath *a, const SrepPath *b)
            a->flow == b->flow;
 }
 
+SrepDestination *srep_destination(Srep *s, uint32_t id)
+{
+    return &s->destinations[(id ^ id >> 8 ^ id >> 16 ^ id >> 24) %
+                            SREP_DESTINATIONS];
+}
+
 unsigned srep_flow_id(const SrepPath *path)
 {
     return path->flow & SREP_FLOW_VC

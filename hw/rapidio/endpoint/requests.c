@@ -4,7 +4,6 @@
 #include "qemu/bswap.h"
 #include "hw/backplane/rapidio/endpoint/internal.h"
 
-#define LETTERS    4
 #define SSIZE_256  0xe
 #define MBOX_MASK  3
 #define XMBOX_FROM 2
@@ -78,15 +77,39 @@ static bool are_confusable(const SrepWork *a, const SrepWork *b)
         ftype_b == SRIO_FTYPE_MAINTENANCE) {
         return ftype_a == ftype_b;
     }
-    return same_ends ||
-           (operation_of(a) == SREP_IO_READ && operation_of(b) == SREP_IO_READ);
+    /* An I/O read's data may come from anywhere. */
+    return same_ends || operation_of(a) == SREP_IO_READ ||
+           operation_of(b) == SREP_IO_READ;
+}
+
+static int64_t *letters_until(Srep *s, const SrepWork *work)
+{
+    return srep_destination(s, work->path.dest_id)->letters_until;
+}
+
+/* A later message with its letter could complete what the far end holds. */
+static void retire_letter(Srep *s, SrepSender *sender)
+{
+    const SrepWork *work = &sender->work;
+
+    if (operation_of(work) == SREP_MESSAGE &&
+        work->descriptor.length > SRIO_MAX_PAYLOAD) {
+        letters_until(s, work)[sender->tag] = srep_deadline(s);
+    }
+}
+
+void srep_request_abandon(Srep *s, SrepSender *sender)
+{
+    if (sender->work.active && sender->work.sent) {
+        retire_letter(s, sender);
+    }
 }
 
 static bool take_tag(Srep *s, SrepSender *sender)
 {
     SrepWork *work = &sender->work;
     unsigned tags =
-        operation_of(work) == SREP_MESSAGE ? LETTERS : SREP_RING_TAGS;
+        operation_of(work) == SREP_MESSAGE ? SREP_LETTERS : SREP_RING_TAGS;
     unsigned taken = 0;
 
     FOREACH_ENTRY(other, s->senders, SREP_SEND_RINGS) {
@@ -95,6 +118,9 @@ static bool take_tag(Srep *s, SrepSender *sender)
             taken |= BP_BIT(other->tag);
         }
     }
+    for (unsigned i = 0; i < tags && operation_of(work) == SREP_MESSAGE; i++) {
+        taken |= srep_is_due(s, letters_until(s, work)[i]) ? 0 : BP_BIT(i);
+    }
     for (unsigned i = 0; i < tags && !work->tagged; i++) {
         sender->tag = (sender->tag + 1) % tags;
         work->tagged = !(taken & BP_BIT(sender->tag));
@@ -102,9 +128,7 @@ static bool take_tag(Srep *s, SrepSender *sender)
     return work->tagged;
 }
 
-/* Each of these returns the bytes that the packet covers, or 0 if DMA fails. */
-
-static unsigned build_segment(Srep *s, SrepSender *sender, uint32_t offset,
+static SrioExtent aim_segment(const SrepSender *sender, uint32_t offset,
                               SrioPacket *packet)
 {
     const SrepSendDescriptor *d = &sender->work.descriptor;
@@ -117,59 +141,67 @@ static unsigned build_segment(Srep *s, SrepSender *sender, uint32_t offset,
     packet->msgseg =
         packet->msglen ? offset / SRIO_MAX_PAYLOAD : d->info >> XMBOX_FROM;
     packet->length = QEMU_ALIGN_UP(bytes, SRIO_DWORD);
-    return srep_read_payload(s, sender, offset, packet->data, bytes) ? bytes
-                                                                     : 0;
+    return (SrioExtent){ .bytes = bytes };
 }
 
-static unsigned build_access(Srep *s, SrepSender *sender, uint32_t offset,
+static SrioExtent aim_access(Srep *s, const SrepWork *work, uint32_t offset,
                              SrioPacket *packet)
 {
-    const SrepSendDescriptor *d = &sender->work.descriptor;
-    const Form *form = form_of(&sender->work);
+    const SrepSendDescriptor *d = &work->descriptor;
     uint64_t remote = d->remote + offset;
     uint32_t most = d->length - offset;
-    SrioExtent extent;
-    uint8_t *data;
 
-    if (form->coherent) {
+    if (form_of(work)->coherent) {
         most = MIN(most, SREP_HALF_GRANULE - remote % SREP_HALF_GRANULE);
     }
     packet->xamsbs = BP_GET(SREP_SEND_TOP, d->control);
-    extent = srio_aim(packet, srio_address_bits(&s->srio), remote, most,
-                      form->ftype != SRIO_FTYPE_REQUEST);
-    data = packet->data + extent.lane;
-    if (operation_of(&sender->work) == SREP_ATOMIC_COMPARE_SWAP) {
-        stn_le_p(data, extent.bytes, d->comparand);
-        stn_le_p(data + SRIO_DWORD, extent.bytes, d->operand);
-        packet->length += SRIO_DWORD;
-    } else if (is_atomic(&sender->work)) {
-        stn_le_p(data, extent.bytes, d->operand);
-    } else if (form->writes &&
-               !srep_read_payload(s, sender, offset, data, extent.bytes)) {
-        return 0;
-    }
-    return extent.bytes;
+    return srio_aim(packet, srio_address_bits(&s->srio), remote, most,
+                    packet->ftype != SRIO_FTYPE_REQUEST);
 }
 
-static unsigned build(Srep *s, SrepSender *sender, uint32_t offset,
+/* Fills in the header of the request at OFFSET. Returns what that covers. */
+static SrioExtent aim(Srep *s, const SrepSender *sender, uint32_t offset,
                       SrioPacket *packet)
 {
-    const SrepSendDescriptor *d = &sender->work.descriptor;
+    const SrepWork *work = &sender->work;
+    const SrepSendDescriptor *d = &work->descriptor;
 
+    *packet = srep_packet_on(&work->path, form_of(work)->ftype);
+    packet->ttype = form_of(work)->ttype;
     switch (packet->ftype) {
     case SRIO_FTYPE_MAINTENANCE:
         srio_aim_at_register(packet, d->remote,
                              packet->ttype == SRIO_MAINT_WRITE, d->operand);
         packet->hop_count = d->info;
-        return sizeof(uint32_t);
+        return (SrioExtent){ .bytes = sizeof(uint32_t) };
     case SRIO_FTYPE_DOORBELL:
         packet->info = d->info;
-        return sizeof(uint16_t);
+        return (SrioExtent){ .bytes = sizeof(uint16_t) };
     case SRIO_FTYPE_MESSAGE:
-        return build_segment(s, sender, offset, packet);
+        return aim_segment(sender, offset, packet);
     default:
-        return build_access(s, sender, offset, packet);
+        return aim_access(s, work, offset, packet);
     }
+}
+
+/* False if DMA fails. */
+static bool add_data(Srep *s, SrepSender *sender, uint32_t offset,
+                     SrioExtent extent, SrioPacket *packet)
+{
+    const SrepWork *work = &sender->work;
+    const SrepSendDescriptor *d = &work->descriptor;
+    uint8_t *data = packet->data + extent.lane;
+
+    if (operation_of(work) == SREP_ATOMIC_COMPARE_SWAP) {
+        stn_le_p(data, extent.bytes, d->comparand);
+        stn_le_p(data + SRIO_DWORD, extent.bytes, d->operand);
+        packet->length += SRIO_DWORD;
+    } else if (is_atomic(work)) {
+        stn_le_p(data, extent.bytes, d->operand);
+    } else if (form_of(work)->writes || operation_of(work) == SREP_MESSAGE) {
+        return srep_read_payload(s, sender, offset, data, extent.bytes);
+    }
+    return true;
 }
 
 static void fail(SrepWork *work, enum SrepStatus status)
@@ -182,13 +214,11 @@ static unsigned send_piece(Srep *s, SrepSender *sender, unsigned slot,
 {
     SrepWork *work = &sender->work;
     const Form *form = form_of(work);
-    SrioPacket packet = srep_packet_on(&work->path, form->ftype);
-    unsigned bytes;
+    SrioPacket packet;
+    SrioExtent extent = aim(s, sender, offset, &packet);
 
-    packet.ttype = form->ttype;
     packet.tid = form->posted ? 0 : sender->tag * SREP_SLOTS + slot;
-    bytes = build(s, sender, offset, &packet);
-    if (!bytes) {
+    if (!add_data(s, sender, offset, extent, &packet)) {
         fail(work, SREP_DMA_FAILED);
         return 0;
     }
@@ -199,9 +229,9 @@ static unsigned send_piece(Srep *s, SrepSender *sender, unsigned slot,
         work->has_data &= ~BP_BIT64(slot);
         work->has_end &= ~BP_BIT64(slot);
         work->offsets[slot] = offset;
-        work->sizes[slot] = bytes;
+        work->sizes[slot] = extent.bytes;
     }
-    return bytes;
+    return extent.bytes;
 }
 
 static enum SrepWait send_next(Srep *s, SrepSender *sender)
@@ -238,12 +268,27 @@ static enum SrepWait send_next(Srep *s, SrepSender *sender)
     return SREP_WAIT_NOTHING;
 }
 
-static void time_out(Srep *s, SrepWork *work)
+/* Logs a logical error, with the header of the request in SLOT. */
+static void report(Srep *s, SrepSender *sender, unsigned slot, uint32_t error)
 {
-    SrioPacket about = srep_packet_on(&work->path, form_of(work)->ftype);
+    SrioPacket request;
 
-    about.ttype = form_of(work)->ttype;
-    srio_logical_error(&s->srio, SRIO_LOGICAL_RESPONSE_TIMEOUT, &about);
+    aim(s, sender, sender->work.offsets[slot], &request);
+    srio_logical_error(&s->srio, error, &request);
+}
+
+static void time_out(Srep *s, SrepSender *sender)
+{
+    SrepWork *work = &sender->work;
+    unsigned oldest = ctz64(work->unanswered);
+
+    for (unsigned slot = oldest; slot < SREP_SLOTS; slot++) {
+        if ((work->unanswered & BP_BIT64(slot)) &&
+            work->offsets[slot] < work->offsets[oldest]) {
+            oldest = slot;
+        }
+    }
+    report(s, sender, oldest, SRIO_LOGICAL_RESPONSE_TIMEOUT);
     fail(work, SREP_TIMED_OUT);
     work->unanswered = 0;
 }
@@ -257,11 +302,14 @@ enum SrepWait srep_request_step(Srep *s, SrepSender *sender)
     /* The time starts again when a lost link comes back. */
     if (wait && work->unanswered &&
         srep_is_due(s, MAX(work->deadline, s->link_changed_at + timeout))) {
-        time_out(s, work);
+        time_out(s, sender);
     }
     if (work->unanswered ||
         (!work->failure && (work->to_resend || has_more_to_send(work)))) {
         return wait;
+    }
+    if (work->failure && work->has_data) {
+        retire_letter(s, sender);
     }
     srep_finish(s, sender, work->failure ?: SREP_DONE);
     return SREP_WAIT_NOTHING;
@@ -342,18 +390,25 @@ static void take_retry(Srep *s, SrepWork *work, unsigned slot)
     work->to_resend |= BP_BIT64(slot);
 }
 
-static void take_refusal(Srep *s, SrepWork *work, const SrioPacket *response)
+static bool is_message_passing(const SrepWork *work)
 {
-    uint32_t error = SRIO_LOGICAL_IO_RESPONSE;
+    return operation_of(work) == SREP_MESSAGE ||
+           operation_of(work) == SREP_DOORBELL;
+}
+
+static void take_refusal(Srep *s, SrepSender *sender, unsigned slot,
+                         const SrioPacket *response)
+{
+    SrepWork *work = &sender->work;
 
     if (response->status != SRIO_STATUS_ERROR) {
-        error = SRIO_LOGICAL_ILLEGAL_DECODE;
-    } else if (form_of(work)->coherent) {
-        error = SRIO_LOGICAL_GSM_RESPONSE;
-    } else if (operation_of(work) == SREP_MESSAGE) {
-        error = SRIO_LOGICAL_MESSAGE_RESPONSE;
+        srio_logical_error(&s->srio, SRIO_LOGICAL_ILLEGAL_DECODE, response);
+    } else {
+        report(s, sender, slot,
+               form_of(work)->coherent    ? SRIO_LOGICAL_GSM_RESPONSE
+               : is_message_passing(work) ? SRIO_LOGICAL_MESSAGE_RESPONSE
+                                          : SRIO_LOGICAL_IO_RESPONSE);
     }
-    srio_logical_error(&s->srio, error, response);
     fail(work, SREP_REFUSED);
 }
 
@@ -367,6 +422,7 @@ static bool settle(Srep *s, SrepSender *sender, unsigned slot,
 
     if (status == SRIO_STATUS_DONE &&
         (!brings_data(work) || take_data(s, sender, slot, response))) {
+        work->has_data |= BP_BIT64(slot);
         return true;
     }
     if (in_two && status == SRIO_STATUS_DATA_ONLY &&
@@ -379,11 +435,10 @@ static bool settle(Srep *s, SrepSender *sender, unsigned slot,
         return work->has_data & BP_BIT64(slot);
     }
     if (status == SRIO_STATUS_RETRY &&
-        (operation == SREP_MESSAGE || operation == SREP_DOORBELL ||
-         form_of(work)->coherent)) {
+        (is_message_passing(work) || form_of(work)->coherent)) {
         take_retry(s, work, slot);
     } else {
-        take_refusal(s, work, response);
+        take_refusal(s, sender, slot, response);
     }
     return true;
 }

@@ -12,6 +12,7 @@ bool srep_ring_is_valid(const SrepRing *ring)
 
 void srep_restart_sender(Srep *s, SrepSender *sender, uint32_t size)
 {
+    srep_request_abandon(s, sender);
     srep_stream_abort(s, sender);
     srep_release_grant(s, sender);
     sender->work.active = false;

@@ -39,12 +39,18 @@ enum SrepWait srep_clearance(Srep *s, const SrepSender *sender)
     const SrepPath *path = &sender->work.path;
     unsigned operation =
         BP_GET(SREP_SEND_OPERATION, sender->work.descriptor.control);
+    unsigned vc = BP_GET(SREP_FLOW_VC, path->flow);
 
-    if (operation != SREP_GET_REGISTER && operation != SREP_SET_REGISTER &&
-        srep_flow_is_stopped(s, path)) {
-        return SREP_WAIT_XON;
+    if (operation != SREP_GET_REGISTER && operation != SREP_SET_REGISTER) {
+        if (srep_flow_is_stopped(s, path)) {
+            return SREP_WAIT_XON;
+        }
+        if (srio_way_is_congested(&s->srio, 0, vc, path->dest_id)) {
+            return SREP_WAIT_ROOM;
+        }
     }
-    return srio_vc_backlog(&s->srio, 0, BP_GET(SREP_FLOW_VC, path->flow)) <
+    /* What back-pressure holds must leave the other rings their room. */
+    return srio_vc_backlog(&s->srio, 0, vc) - srio_held_back(&s->srio, 0, vc) <
                    BACKLOG +
                        BACKLOG_PER_PRIO * BP_GET(SREP_FLOW_PRIO, path->flow)
                ? SREP_WAIT_NOTHING

@@ -93,7 +93,7 @@ uint32_t srep_request_granule(const Srep *s, const SrepRequest *request)
     return home * SREP_SHARED_PART + srep_granule_of(s, request->address);
 }
 
-void srep_send_request(Srep *s, SrepRequest *request, unsigned member)
+static SrioPacket packet_for(Srep *s, SrepRequest *request, unsigned member)
 {
     const SrepShared *shared = &s->shared;
     SrioPacket packet;
@@ -114,7 +114,22 @@ void srep_send_request(Srep *s, SrepRequest *request, unsigned member)
     if (is_write) {
         memcpy(packet.data, request->data, request->bytes);
     }
+    return packet;
+}
+
+void srep_send_request(Srep *s, SrepRequest *request, unsigned member)
+{
+    SrioPacket packet = packet_for(s, request, member);
+
     srep_transmit(s, &packet);
+}
+
+void srep_report_request(Srep *s, uint32_t error, SrepRequest *request,
+                         unsigned member)
+{
+    SrioPacket packet = packet_for(s, request, member);
+
+    srio_logical_error(&s->srio, error, &packet);
 }
 
 static unsigned dwords_for(const SrepRequest *request)

@@ -48,6 +48,9 @@ uint32_t srep_request_granule(const Srep *s, const SrepRequest *request);
 unsigned srep_member_with(const Srep *s, uint32_t id);
 /* Fills in its path, and sends it. */
 void srep_send_request(Srep *s, SrepRequest *request, unsigned member);
+/* Logs a logical error, with that request as it was sent. */
+void srep_report_request(Srep *s, uint32_t error, SrepRequest *request,
+                         unsigned member);
 /* GRANULE is the data, if it is to go along. */
 void srep_answer(Srep *s, const SrepRequest *request, unsigned status,
                  const uint8_t *granule);
@@ -62,12 +65,16 @@ void srep_home_run(Srep *s);
 /* Takes our CPU's access to our own part as far as it can go. */
 void srep_home_advance_access(Srep *s);
 void srep_home_abandon_access(Srep *s);
+/* Logs that it has timed out, if the home was asking others for it. */
+void srep_home_report_access(Srep *s);
 
 /* cache.c */
 SrepLine *srep_line_for(Srep *s, uint32_t offset);
 enum SrepCopy srep_copy_of(Srep *s, uint32_t offset);
 /* Whether it has to wait for the answer to our own request. */
 bool srep_cache_collides(Srep *s, const SrepRequest *request);
+/* Logs a logical error about our own request, if one is out. */
+void srep_cache_report(Srep *s, uint32_t error);
 void srep_cache_serve(Srep *s, const SrepRequest *request);
 bool srep_cache_take_response(Srep *s, const SrioPacket *response);
 void srep_cache_advance_access(Srep *s);

@@ -15,8 +15,9 @@ OBJECT_DECLARE_SIMPLE_TYPE(Srep, RAPIDIO_ENDPOINT)
 #define SREP_MAX_LINES    4096
 #define SREP_SLOTS        64 /* a ring's unanswered requests */
 #define SREP_HELD_FLOWS   64
-#define SREP_XOFF_BUCKETS 256
+#define SREP_DESTINATIONS 256
 #define SREP_FLOWS        (SRIO_FLOW_F + 1 + 8)
+#define SREP_LETTERS      4
 #define SREP_HOME_ENTRIES 32
 #define SREP_DEFERRED     32
 #define SREP_GRANULE      64
@@ -127,11 +128,14 @@ typedef struct SrepHeldFlow {
     int64_t stopped_at;
 } SrepHeldFlow;
 
-/* Our flows to some destinations, that others have stopped. */
-typedef struct SrepStops {
+/* Our flows to the ids that share a hash. */
+typedef struct SrepDestination {
     uint8_t xoffs[SREP_FLOWS];
     int64_t until[SREP_FLOWS];
-} SrepStops;
+    uint16_t sequences; /* a bit for each flow's latest request for a grant */
+    /* The far end may hold part of a message with that letter until then. */
+    int64_t letters_until[SREP_LETTERS];
+} SrepDestination;
 
 typedef struct SrepWindow {
     uint64_t base, address;
@@ -246,7 +250,7 @@ struct Srep {
     SrepContext contexts[SREP_MAX_CONTEXTS];
     SrepWindow windows[SREP_WINDOWS];
     SrepHeldFlow held[SREP_HELD_FLOWS];
-    SrepStops stops[SREP_XOFF_BUCKETS];
+    SrepDestination destinations[SREP_DESTINATIONS];
 
     SrepShared shared;
     SrepAccess access;

@@ -33,6 +33,12 @@ void srep_stream_abort(Srep *s, SrepSender *sender)
     }
 }
 
+static bool is_same_flow(const SrepPath *a, const SrepPath *b)
+{
+    return a->src_id == b->src_id && a->dest_id == b->dest_id &&
+           srep_flow_id(a) == srep_flow_id(b);
+}
+
 /* A flow has one PDU under way at a time, and one grant. */
 static bool flow_is_taken(const Srep *s, const SrepSender *sender)
 {
@@ -43,24 +49,38 @@ static bool flow_is_taken(const Srep *s, const SrepSender *sender)
             ((srep_is_mid_pdu(other) &&
               srep_same_path(&other->work.path, path)) ||
              ((other->asking.asked || other->asking.granted) &&
-              other->asking.path.src_id == path->src_id &&
-              other->asking.path.dest_id == path->dest_id &&
-              srep_flow_id(&other->asking.path) == srep_flow_id(path)))) {
+              is_same_flow(&other->asking.path, path)))) {
             return true;
         }
     }
     return false;
 }
 
+/* A grant for many must not keep the flow from our other rings. */
+static void yield_flow(Srep *s, SrepSender *sender)
+{
+    FOREACH_ENTRY(other, s->senders, SREP_SEND_RINGS) {
+        sender->asking.wanted_back |=
+            other != sender && other->wait == SREP_WAIT_TURN &&
+            is_same_flow(&other->work.path, &sender->asking.path);
+    }
+}
+
 static enum SrepWait wait_to_start(Srep *s, SrepSender *sender)
 {
-    return srep_traffic_wait(s, sender)
-               ?: flow_is_taken(s, sender) ? SREP_WAIT_TURN
-                                           : srep_ask_for_grant(s, sender);
+    enum SrepWait wait = srep_traffic_wait(s, sender);
+
+    if (wait) {
+        yield_flow(s, sender);
+        return wait;
+    }
+    return flow_is_taken(s, sender) ? SREP_WAIT_TURN
+                                    : srep_ask_for_grant(s, sender);
 }
 
 static enum SrepWait finish(Srep *s, SrepSender *sender, enum SrepStatus status)
 {
+    yield_flow(s, sender);
     sender->asking.granted &= sender->asking.many;
     srep_finish(s, sender, status);
     return SREP_WAIT_NOTHING;
@@ -194,7 +214,7 @@ void srep_take_stream(Srep *s, const SrioPacket *packet)
     } else if (!packet->start) {
         srio_logical_error(&s->srio, SRIO_LOGICAL_NO_CONTEXT, packet);
     }
-    if (packet->start) {
+    if (packet->start || packet->end) {
         srep_watch_level(s, inbox, packet);
     }
 }

@@ -116,9 +116,11 @@ DESCRIBE(vmstate_held, "rapidio-endpoint/held-flow",
          VMSTATE_UINT8(xoffs, SrepHeldFlow), VMSTATE_UINT8(inbox, SrepHeldFlow),
          PATH(SrepHeldFlow), VMSTATE_INT64(stopped_at, SrepHeldFlow));
 
-DESCRIBE(vmstate_stops, "rapidio-endpoint/stops",
-         VMSTATE_UINT8_ARRAY(xoffs, SrepStops, SREP_FLOWS),
-         VMSTATE_INT64_ARRAY(until, SrepStops, SREP_FLOWS));
+DESCRIBE(vmstate_destination, "rapidio-endpoint/destination",
+         VMSTATE_UINT8_ARRAY(xoffs, SrepDestination, SREP_FLOWS),
+         VMSTATE_INT64_ARRAY(until, SrepDestination, SREP_FLOWS),
+         VMSTATE_UINT16(sequences, SrepDestination),
+         VMSTATE_INT64_ARRAY(letters_until, SrepDestination, SREP_LETTERS));
 
 DESCRIBE(vmstate_window, "rapidio-endpoint/window",
          VMSTATE_UINT64(base, SrepWindow), VMSTATE_UINT64(address, SrepWindow),
@@ -202,9 +204,10 @@ static bool sender_is_valid(const SrepSender *sender)
     }
     return srep_ring_is_valid(&sender->ring) &&
            !srep_check_flow(sender->flow) &&
-           !srep_check_flow(sender->asking.path.flow) && sender->tag < 4 &&
-           traffic->rate && traffic->peak && traffic->unit < SRIO_TM_UNITS &&
-           is_time(traffic->rate_due) && is_time(traffic->reported_at);
+           !srep_check_flow(sender->asking.path.flow) &&
+           sender->tag < SREP_LETTERS && traffic->rate && traffic->peak &&
+           traffic->unit < SRIO_TM_UNITS && is_time(traffic->rate_due) &&
+           is_time(traffic->reported_at);
 }
 
 static bool context_is_valid(const SrepContext *context)
@@ -356,8 +359,8 @@ static const VMStateField fields[] = {
                          SrepWindow),
     VMSTATE_STRUCT_ARRAY(held, Srep, SREP_HELD_FLOWS, 0, vmstate_held,
                          SrepHeldFlow),
-    VMSTATE_STRUCT_ARRAY(stops, Srep, SREP_XOFF_BUCKETS, 0, vmstate_stops,
-                         SrepStops),
+    VMSTATE_STRUCT_ARRAY(destinations, Srep, SREP_DESTINATIONS, 0,
+                         vmstate_destination, SrepDestination),
     VMSTATE_STRUCT(shared, Srep, 0, vmstate_shared, SrepShared),
     VMSTATE_STRUCT_VARRAY_POINTER_UINT32(lines, Srep, line_count, vmstate_line,
                                          SrepLine),
