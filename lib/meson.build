@@ -3,6 +3,7 @@ backplane_lib_sources = files(
   'asi-names.c',
   'asi-route.c',
   'capture.c',
+  'crc.c',
   'ht-burst.c',
   'ht-width.c',
   'rapidio-8b10b.c',

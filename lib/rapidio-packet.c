@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Serial RapidIO packets: their fields, CRCs and padding. */
 #include "backplane/rapidio-packet.h"
+#include "backplane/crc.h"
 
 #define CRC_START  0xffff
 #define NOT_ACK_ID 0x03 /* of the first byte */
@@ -204,27 +205,19 @@ size_t srio_header_size(const SrioPacket *packet, unsigned int address_bits)
     return w.bytes;
 }
 
-/* x^16 + x^12 + x^5 + 1, a byte at a time. */
-static uint16_t crc_step(uint16_t crc, uint8_t byte)
-{
-    unsigned int top = crc >> 8 ^ byte;
-
-    top ^= top >> 4;
-    return (uint16_t)(crc << 8 ^ top << 12 ^ top << 5 ^ top);
-}
+/* x^16 + x^12 + x^5 + 1 */
+static const Crc packet_crc = CRC_OF(16, 0x1021);
 
 static uint16_t crc_run(uint16_t crc, const uint8_t *bytes, size_t size)
 {
-    for (size_t i = 0; i < size; i++) {
-        crc = crc_step(crc, bytes[i]);
-    }
-    return crc;
+    return crc_add_bytes(&packet_crc, crc, bytes, size);
 }
 
 uint16_t srio_frame_crc(const uint8_t *frame, size_t size)
 {
-    return crc_run(crc_step(CRC_START, frame[0] & NOT_ACK_ID), frame + 1,
-                   size - 1);
+    return crc_run(
+        crc_add_bits(&packet_crc, CRC_START, frame[0] & NOT_ACK_ID, 8),
+        frame + 1, size - 1);
 }
 
 static size_t put_16(uint8_t *frame, size_t at, uint16_t value)

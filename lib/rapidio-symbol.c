@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* RapidIO's control symbols, and the CRCs that belong to one link. */
 #include "backplane/rapidio-link.h"
+#include "backplane/crc.h"
 
 #define START_64        0x80
 #define START_64_PADDED 0x40
@@ -15,21 +16,27 @@
 #define VOQ_64_BITS       BP_MASK(19, 0)
 #define VOQ_64_VC0        8 /* VC1 to VC8 are 0 to 7 */
 
+static const Crc crc_5 = CRC_OF(5, 0x15);
+static const Crc crc_13 = CRC_OF(13, 0x525);
+static const Crc crc_24 = CRC_OF(24, 0x5d6dcb);
+static const Crc link_crc = CRC_OF(32, 0x04c11db7);
+
 /* A symbol is its fields, then stype2 or a zero, then the CRC. */
 typedef struct Format {
-    unsigned int stype0_bits, stype1_bits, covered_zeros, crc_bits;
-    uint32_t polynomial, start;
+    unsigned int stype0_bits, stype1_bits, covered_zeros;
+    const Crc *crc;
+    uint32_t start;
 } Format;
 
 static Format format_of(enum SrioSymbolSize size)
 {
     switch (size) {
     case SRIO_SYMBOL_24:
-        return (Format){ 3, 6, 1, 5, 0x15, 0x1f };
+        return (Format){ 3, 6, 1, &crc_5, 0x1f };
     case SRIO_SYMBOL_48:
-        return (Format){ 3, 6, 14, 13, 0x525, 0 };
+        return (Format){ 3, 6, 14, &crc_13, 0 };
     default:
-        return (Format){ 4, 10, 0, 24, 0x5d6dcb, 0xffffff };
+        return (Format){ 4, 10, 0, &crc_24, 0xffffff };
     }
 }
 
@@ -49,15 +56,9 @@ static uint32_t crc_of(uint64_t fields, uint64_t reserved,
                        enum SrioSymbolSize size)
 {
     Format f = format_of(size);
-    uint64_t covered = fields << f.covered_zeros | reserved;
-    uint32_t crc = f.start;
 
-    for (unsigned int bit = field_bits(size) + f.covered_zeros; bit--;) {
-        uint32_t feedback = (crc >> (f.crc_bits - 1) ^ covered >> bit) & 1;
-
-        crc = crc << 1 ^ (-feedback & f.polynomial);
-    }
-    return low_bits(crc, f.crc_bits);
+    return crc_add_bits(f.crc, f.start, fields << f.covered_zeros | reserved,
+                        field_bits(size) + f.covered_zeros);
 }
 
 /* The longest symbol ends in two bits of alignment. */
@@ -96,7 +97,7 @@ void srio_symbol_encode(const SrioSymbol *symbol, enum SrioSymbolSize size,
     fields = fields << width | low_bits(symbol->parameter1, width);
     fields = fields << format_of(size).stype1_bits | stype1;
     word = fields << (8 * size - field_bits(size)) |
-           stype2 << format_of(size).crc_bits |
+           stype2 << format_of(size).crc->width |
            (uint64_t)crc_of(fields, stype2, size) << crc_shift(size);
     for (unsigned int i = 0; i < size; i++) {
         bytes[i] = (uint8_t)(word >> 8 * (size - 1 - i));
@@ -130,7 +131,7 @@ static uint64_t word_in(const uint8_t *bytes, enum SrioSymbolSize size)
 uint32_t srio_crc_in(const uint8_t *bytes, enum SrioSymbolSize size)
 {
     return low_bits(word_in(bytes, size) >> crc_shift(size),
-                    format_of(size).crc_bits);
+                    format_of(size).crc->width);
 }
 
 uint8_t srio_stype1_byte_in(const uint8_t *bytes)
@@ -153,7 +154,7 @@ bool srio_symbol_decode(const uint8_t *bytes, enum SrioSymbolSize size,
     if (size == SRIO_SYMBOL_64) {
         take_stype1_byte(symbol, srio_stype1_byte_in(bytes));
     } else if (size == SRIO_SYMBOL_48) {
-        reserved = low_bits(word >> f.crc_bits, f.covered_zeros);
+        reserved = low_bits(word >> f.crc->width, f.covered_zeros);
         symbol->stype2 = reserved;
     }
     rest = fields >> f.stype1_bits;
@@ -201,21 +202,10 @@ bool srio_get_backpressure(const SrioSymbol *symbol, SrioBackpressure *news)
     return symbol->stype2 & STYPE2_VOQ;
 }
 
-#define SHIFT(crc)    (((crc) << 1) ^ ((crc) >> 31) * 0x04c11db7U)
-#define FEEDBACK(top) SHIFT(SHIFT((uint32_t)(top) << 30))
-
 uint32_t srio_link_crc(const uint8_t *frame, size_t size)
 {
-    static const uint32_t feedback[4] = { FEEDBACK(0), FEEDBACK(1), FEEDBACK(2),
-                                          FEEDBACK(3) };
-    uint32_t crc = ~0U;
-
-    for (size_t i = 0; i < size; i++) {
-        /* The ackID counts as zeros. */
-        crc ^= (uint32_t)(i ? frame[i] : frame[i] & 3) << 24;
-        for (unsigned int step = 0; step < 4; step++) {
-            crc = crc << 2 ^ feedback[crc >> 30];
-        }
-    }
-    return crc;
+    /* The ackID counts as zeros. */
+    return crc_add_bytes(&link_crc,
+                         crc_add_bits(&link_crc, ~0U, frame[0] & 3, 8),
+                         frame + 1, size - 1);
 }
