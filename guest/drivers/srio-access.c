@@ -13,7 +13,7 @@
 #define PORT_OF_ACCESS BP_MASK(7, 0)
 
 const char srio_no_answer[] = "a device does not answer";
-const char srio_overruled[] = "another host has taken this one's lock";
+const char srio_overruled[] = "another host has broken a lock";
 
 static uint32_t local(const struct srio_fabric *fabric, uint32_t offset)
 {

@@ -29,7 +29,7 @@ static bool loses_to(struct srio_host *host, uint16_t other)
 	struct srio_fabric *fabric = host->fabric;
 
 	if (fabric->failure || other <= srio_own_lock(fabric) ||
-	    other == host->overruled || !srio_is_hosts_lock(fabric, other))
+	    !(srio_host_bit(fabric, other) & ~host->overruled))
 		return false;
 	host->rival = other;
 	srio_fail(fabric, srio_outranked);
@@ -46,17 +46,15 @@ static void acquire(struct srio_host *host, struct srio_device *device)
 
 	while ((holder = srio_get(fabric, device, SRIO_HOST_LOCK)) != own &&
 	       !loses_to(host, holder) && !fabric->failure) {
-		bool is_host = srio_is_hosts_lock(fabric, holder);
+		uint8_t rival = srio_host_bit(fabric, holder);
 
 		if (holder == SRIO_UNLOCKED) {
 			srio_set(fabric, device, SRIO_HOST_LOCK, own);
-		} else if (holder == host->overruled ||
-			   bp_now_us() - began >
-				   (is_host ? host->settings.patience
-					    : AGENT_PATIENCE)) {
+		} else if (rival & host->overruled ||
+			   bp_now_us() - began > (rival ? srio_patience(host)
+							: AGENT_PATIENCE)) {
 			srio_set(fabric, device, SRIO_HOST_LOCK, holder);
-			if (is_host)
-				host->overruled = holder;
+			host->overruled |= rival;
 		} else {
 			srio_pause(fabric, LOCK_PAUSE);
 		}
@@ -260,6 +258,7 @@ static void forget_round(struct srio_host *host)
 
 			link->was_up =
 				link->up || (host->failure && link->was_up);
+			link->is_tuned &= link->was_up;
 			link->up = false;
 			link->silent = false;
 		}
@@ -290,7 +289,10 @@ void srio_explore(struct srio_host *host)
 		    SRIO_GENERAL_HOST | SRIO_GENERAL_MASTER);
 
 	fabric->exploring = true;
-	srio_realign(host, self, 0);
+	if (host->link_is_new) {
+		host->link_is_new = false;
+		srio_realign(host, self, 0);
+	}
 	visit(host, cross(host, self, 0));
 }
 

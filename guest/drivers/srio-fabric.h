@@ -44,6 +44,7 @@ struct srio_link {
 	bool up;
 	bool was_up; /* in the host's previous round */
 	bool silent;
+	bool is_tuned; /* since it came up */
 	bool degraded;
 	bool isolated;
 	bool to_restore;
@@ -171,6 +172,17 @@ static inline bool srio_is_hosts_lock(const struct srio_fabric *fabric,
 {
 	return (uint16_t)(lock - srio_first_id(fabric)) <
 	       SRIO_HOSTS << fabric->virtual_bits;
+}
+
+/* A bit for each host, and none for any other holder. */
+static inline uint8_t srio_host_bit(const struct srio_fabric *fabric,
+				    uint16_t lock)
+{
+	uint16_t index = lock - srio_first_id(fabric);
+
+	return srio_is_hosts_lock(fabric, lock)
+		       ? BP_BIT(index >> fabric->virtual_bits)
+		       : 0;
 }
 
 /* Where a port has a register of port 0's, in each of two blocks. */

@@ -49,6 +49,7 @@ enum srio_news {
 	/* Of the host. */
 	SRIO_NEWS_LOST,
 	SRIO_NEWS_TAKES_OVER,
+	SRIO_NEWS_RESIGNS,
 	SRIO_NEWS_ENUMERATED,
 	SRIO_NEWS_LEARNED,
 	SRIO_NEWS_STALLED,
@@ -72,17 +73,21 @@ struct srio_host {
 	struct srio_thresholds thresholds;
 
 	enum srio_state state;
-	uint16_t rival;	     /* as in its locks */
-	uint16_t overruled;  /* one whose locks are broken at sight */
-	const char *failure; /* of the latest round */
-	unsigned int rounds; /* that it has finished since it last lost */
-	uint8_t groups;	     /* that have ever had a member */
+	uint16_t rival;	      /* as in its locks */
+	uint8_t overruled;    /* the hosts whose locks are broken at sight */
+	unsigned int clashes; /* in a row, with a rival taken for dead */
+	const char *failure;  /* of the latest round */
+	unsigned int rounds;  /* that it has finished since it last lost */
+	uint8_t groups;	      /* that have ever had a member */
 
 	bool round_wanted;
+	bool link_is_new; /* so its ackIDs may disagree */
 	bool has_learned; /* since its registers were last written */
 	uint64_t due, backoff;
-	uint32_t round_mark;
+	uint64_t failing_since; /* to learn; or 0 */
+	uint32_t round_mark, rivals_mark;
 	unsigned int locks;
+	unsigned int reclaims; /* of its id, in a row */
 };
 
 /* Makes the endpoint a host with `settings`. */
@@ -96,6 +101,9 @@ uint64_t srio_host_step(struct srio_host *host);
 
 /* Asks for a round, after a port-write or a change of settings. */
 void srio_host_review(struct srio_host *host);
+
+/* How long it waits for another host. */
+uint64_t srio_patience(const struct srio_host *host);
 
 /* The id of the host that enumerated this endpoint, as in its locks. */
 uint16_t srio_master(const struct srio_fabric *fabric);

@@ -19,7 +19,7 @@ static bool may_keep_id(struct srio_fabric *fabric, struct srio_device *device)
 	/* Endpoints come before switches, whose ids nobody else remembers. */
 	srio_for_each(other, fabric) {
 		if (other != device && *id_of(other) == id &&
-		    (srio_is_switch(device) ||
+		    (srio_is_switch(device) || other == fabric->self ||
 		     (!srio_is_switch(other) && other < device)))
 			return false;
 	}
@@ -113,7 +113,7 @@ static void check_locks(struct srio_host *host)
 		if (!device->silent &&
 		    srio_get(fabric, device, SRIO_COMPONENT_TAG) !=
 			    srio_tag(host, device, true))
-			srio_fail(fabric, "another host has broken a lock");
+			srio_fail(fabric, srio_overruled);
 	}
 }
 
@@ -140,8 +140,9 @@ static void install_port(struct srio_host *host, struct srio_device *at,
 	const struct srio_device *far = at->links[port].far;
 	bool has_agent = !srio_is_switch(far) && !far->is_host;
 
-	if (!at->is_tuned || !at->links[port].was_up)
+	if (!at->is_tuned || !at->links[port].is_tuned)
 		srio_tune_port(host, at, port);
+	at->links[port].is_tuned = !host->fabric->failure;
 	srio_change(host->fabric, at,
 		    srio_port_register(at, port, SRIO_PORT_CONTROL),
 		    shuts | SRIO_CONTROL_EVENT_PARTICIPANT,

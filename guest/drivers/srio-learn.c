@@ -35,7 +35,9 @@ static bool await_turn(const struct reader *reader, struct srio_device *at)
 		else
 			srio_pause(fabric, TURN_PAUSE);
 	}
-	if (srio_is_hosts_lock(fabric, holder))
+	/* A Linux host has the first id, and its agents those of our hosts. */
+	if (holder == (uint16_t)srio_first_id(fabric) ||
+	    srio_get(fabric, at, SRIO_COMPONENT_TAG) & SRIO_TAG_ROUND)
 		srio_fail(fabric, "a host is enumerating");
 	return false;
 }

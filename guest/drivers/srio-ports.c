@@ -107,15 +107,20 @@ void srio_realign(struct srio_host *host, struct srio_device *at,
 {
 	struct srio_fabric *fabric = host->fabric;
 	uint32_t oldest = get_ack_ids(fabric, at, port).outstanding;
-	uint32_t response, expected, next;
+	uint32_t response, expected;
+	struct ack_ids now;
+	bool agree;
 
 	srio_set(fabric, at, SERIAL(REQUEST), SRIO_PORT_STATUS);
 	response =
 		await_bits(fabric, at, SERIAL(RESPONSE), SRIO_RESPONSE_VALID);
 	expected = BP_GET(SRIO_RESPONSE_ACK_ID, response);
-	next = get_ack_ids(fabric, at, port).outbound;
+	now = get_ack_ids(fabric, at, port);
+	/* Traffic may have lapped the range, but then it is being accepted. */
+	agree = now.outstanding != oldest ||
+		expected - oldest <= now.outbound - oldest;
 	if (!response ||
-	    (expected - oldest <= next - oldest &&
+	    (agree &&
 	     !(srio_get(fabric, at, SERIAL(STATE)) & SRIO_STATE_PORT_ERROR) &&
 	     !(srio_get(fabric, at, ERRORS(DETECT)) & SRIO_EVENT_DISCARDING)))
 		return;

@@ -107,8 +107,9 @@ void rio_take_arrival(struct rio *rio, enum SrepQueue queue,
 	}
 	if (is_pdu)
 		note_stream(rio->flows, BP_GET(SREP_STREAM_ID, arrival->info));
-	/* Each command counts from 0. */
-	flow->gaps += stamp->sequence && stamp->sequence != flow->next_sequence;
+	/* Each command counts from 0, and `rio clear` may come in its midst. */
+	flow->gaps += flow->count > 1 && stamp->sequence &&
+		      stamp->sequence != flow->next_sequence;
 	flow->next_sequence = stamp->sequence + 1;
 	flow->bytes += stamp->bytes;
 }

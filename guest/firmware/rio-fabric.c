@@ -83,6 +83,14 @@ static enum status enumerate(const struct arguments *args)
 	    !parse_deadline(args, &deadline))
 		return STATUS_USAGE;
 
+	if (rio->host.state == SRIO_AGENT && srio_is_enumerated(rio->fabric) &&
+	    srio_master(rio->fabric) ==
+		    (uint16_t)srio_block_id(rio->fabric, settings.number)) {
+		print_error(
+			"host %u has enumerated this node; give another --id",
+			settings.number);
+		return STATUS_USAGE;
+	}
 	if (rio_is_winner(rio) && settings.number == old->number &&
 	    settings.tt == old->tt &&
 	    settings.virtual_bits == old->virtual_bits) {
@@ -99,7 +107,7 @@ static void print_device(const struct srio_device *device)
 {
 	print("%-10s tag %-3u ", rio_device_label(device).text, device->number);
 	if (srio_is_switch(device))
-		print("switch, %u hops away:", device->hops);
+		print("switch, hop count %u:", device->hops);
 	else
 		print("%s, id 0x%x%s:", device->is_host ? "host" : "agent",
 		      device->id, device->silent ? ", silent" : "");

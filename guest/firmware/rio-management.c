@@ -113,6 +113,11 @@ static void tell(struct srio_host *host, enum srio_news news,
 		log_line("%s: host %u has not finished; host %u takes over",
 			 rio->name, rival, own);
 		break;
+	case SRIO_NEWS_RESIGNS:
+		log_line(
+			"%s: there is another host %u, so this is now an agent",
+			rio->name, own);
+		break;
 	case SRIO_NEWS_ENUMERATED:
 		log_census(rio, host->settings.is_static ? "configured"
 							 : "enumerated");
@@ -198,8 +203,10 @@ void rio_management_hear(struct rio *rio, uint32_t causes)
 		return;
 	rio->has_view = false;
 	rio->host.has_learned = false;
-	if (causes & (SREP_IRQ_LINK | SREP_IRQ_RESET))
+	if (causes & (SREP_IRQ_LINK | SREP_IRQ_RESET)) {
+		rio->host.link_is_new = true;
 		srio_host_review(&rio->host);
+	}
 	task_wake(&rio->manager);
 }
 
@@ -279,7 +286,6 @@ void rio_management_start(struct rio *rio)
 	rio->host.fabric = fabric;
 	rio->host.tell = tell;
 	rio->host.thresholds = rio_default_thresholds;
-	rio->host.overruled = SRIO_UNLOCKED;
 	is_host = rio_read_role(rio);
 	rio->own_port.known = fabric->known;
 	srio_identify(fabric, &rio->own_port);
