@@ -14,6 +14,9 @@ open_workshop "$build/linux/sparse" "$stock_kernel"
 provide_rapidio "$build/linux/stock/objects"
 mirror_our_modules
 mirror "$root/examples/driver" example
+mapfile -t options < <(rapidio_options)
 for name in ours example; do
-    build_beside_rapidio "$name" C=2 CF=-Wsparse-error
+    kbuild "M=$seen_as/$name" "KCFLAGS=$include_flags $provided_defines" \
+        "KBUILD_EXTRA_SYMBOLS=$provided_symbols" "${options[@]}" \
+        C=2 CF=-Wsparse-error modules
 done

@@ -132,10 +132,11 @@ void assert_all_works(const char *from, const char *to)
     assert_memory_works(from, to);
 }
 
-void assert_logs_clean(const char *node)
+void assert_logs_clean_but(const char *node, const char *expected)
 {
     /* The driver calls it an error if an adapter has no MSI-X. */
-    g_autofree char *log = node_output(node, "dmesg -r | grep -v enable_msix");
+    g_autofree char *log =
+        node_output(node, "dmesg -r | grep -vE 'enable_msix|%s'", expected);
 
     backplane_ok("logs", "--strict", node);
     assert_matches(log, "^<6>.* rionet Ethernet over RapidIO");

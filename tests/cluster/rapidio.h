@@ -26,6 +26,7 @@ void assert_doorbells_work(const char *from, const char *to);
 /* All that the drivers can do, in small amounts. */
 void assert_all_works(const char *from, const char *to);
 /* Neither a device nor RapidIO's drivers have complained. */
-void assert_logs_clean(const char *node);
+void assert_logs_clean_but(const char *node, const char *expected);
+#define assert_logs_clean(node) assert_logs_clean_but(node, "^$")
 
 #endif

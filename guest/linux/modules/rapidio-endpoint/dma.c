@@ -12,8 +12,9 @@
 #include "srep.h"
 
 #define PACKET_BYTES 256
-#define REMEMBERED 1024 /* the latest transfers, whose failure is still known \
-			 */
+#define REMEMBERED                                                 \
+	1024 /* the latest transfers, whose failure is still known \
+	      */
 
 struct srep_transfer {
 	struct dma_async_tx_descriptor tx;
@@ -110,8 +111,7 @@ srep_dma_prepare(struct dma_chan *chan, struct scatterlist *list,
 	SrepSendDescriptor next;
 	u64 bytes = 0;
 
-	for_each_sg(list, sg, entries, i)
-	{
+	for_each_sg(list, sg, entries, i) {
 		bytes += sg_dma_len(sg);
 		jobs += DIV_ROUND_UP_ULL(sg_dma_len(sg), SREP_MAX_TRANSFER);
 	}
@@ -136,7 +136,8 @@ srep_dma_prepare(struct dma_chan *chan, struct scatterlist *list,
 		.dest_id = far->destid,
 		.remote = far->rio_addr,
 	};
-	for_each_sg(list, sg, entries, i) add_jobs(transfer, &next, sg);
+	for_each_sg(list, sg, entries, i)
+		add_jobs(transfer, &next, sg);
 	if (direction == DMA_MEM_TO_DEV && far->wr_type == RDW_LAST_NWRITE_R)
 		confirm_last_packet(transfer);
 

@@ -44,6 +44,10 @@ static void deliver_doorbell(struct rio_mport *mport,
 {
 	struct rio_dbell *dbell;
 
+	/* rionet indexes an array by it. */
+	if (arrival->src_id > SREP_MAX_ID)
+		return;
+
 	guard(mutex)(&mport->lock);
 
 	list_for_each_entry(dbell, &mport->dbells, node) {
