@@ -5,6 +5,7 @@ scenarios = files(
   '../../examples/scenario-metro.yaml',
   '../../examples/scenario-mlink.yaml',
   '../../examples/scenario-rapidio.yaml',
+  'device-faults.yaml',
   'links.yaml',
   'metro-parts.yaml',
   'waits-asi.yaml',

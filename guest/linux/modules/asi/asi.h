@@ -9,6 +9,7 @@
 #include <linux/spinlock.h>
 #include <linux/workqueue.h>
 
+#include "../common/napi-watch.h"
 #include "../common/pages.h"
 #include "asi-rings.h"
 #include "backplane/asi-dev.h"
@@ -93,6 +94,7 @@ struct asi_window {
  * @netdev: its interface, which holds this structure
  * @napi: does the work that interrupts ask for, with the interface up or down,
  *	and alone touches @receivers
+ * @watch: makes up for a lost interrupt
  * @carrier_work: brings the carrier up to date
  * @recovery_work: starts the rings that have stopped themselves
  * @senders: by traffic class
@@ -111,6 +113,7 @@ struct asi {
 	struct bp_device bp;
 	struct net_device *netdev;
 	struct napi_struct napi;
+	struct bp_napi_watch watch;
 	struct work_struct carrier_work;
 	struct delayed_work recovery_work;
 	struct asi_sender senders[ASI_CLASSES];

@@ -196,6 +196,9 @@ static int asi_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	err = bp_request_irqs(pdev, asi_msix, asi_intx, asi);
 	if (err)
 		return dev_err_probe(dev, err, "cannot get an interrupt\n");
+	err = bp_napi_watch_start(dev, &asi->watch, &asi->napi);
+	if (err)
+		return err;
 
 	pci_set_master(pdev);
 	asi_start(asi);

@@ -22,6 +22,10 @@ void mlink_report_error(struct mlink *ml, enum MlinkUnit unit)
 {
 	enum MlinkProcessorError error = mlink_clear_error(&ml->bp, unit);
 
+	if (!pci_device_is_present(ml->bp.pdev)) {
+		dev_err_ratelimited(mlink_device(ml), "the card is gone\n");
+		return;
+	}
 	ml->counters[MLINK_PROCESSOR_ERRORS]++;
 	dev_err_ratelimited(mlink_device(ml), "processor error %u in unit %u\n",
 			    error, unit);
@@ -187,6 +191,9 @@ static int mlink_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	err = bp_request_irqs(pdev, mlink_msix, mlink_intx, ml);
 	if (err)
 		return dev_err_probe(dev, err, "cannot get an interrupt\n");
+	err = bp_napi_watch_start(dev, &ml->watch, &ml->napi);
+	if (err)
+		return err;
 
 	pci_set_master(pdev);
 	err = register_netdev(netdev);

@@ -9,6 +9,7 @@
 #include <linux/timer.h>
 #include <linux/virtio_net.h>
 
+#include "../common/napi-watch.h"
 #include "backplane/mlink-batch.h"
 #include "backplane/mlink-dev.h"
 #include "mlink-ops.h"
@@ -149,6 +150,7 @@ struct mlink_survey {
  * @netdev: its interface, which holds this structure
  * @napi: does all the work that interrupts ask for, with the interface up or
  *	down, and alone touches @net_ins and @spares
+ * @watch: makes up for a lost interrupt
  * @node: its number in the network
  * @links_present: a bit for each link
  * @net_ins: the buffers that the card has, or has filled
@@ -170,6 +172,7 @@ struct mlink {
 	struct bp_device bp;
 	struct net_device *netdev;
 	struct napi_struct napi;
+	struct bp_napi_watch watch;
 	u8 node;
 	unsigned long links_present;
 	struct mlink_net_in net_ins[MLINK_LINKS];
