@@ -108,8 +108,7 @@ static void take_item(void *opaque, enum SrioItemKind kind,
     if (kind == SRIO_ITEM_DATA) {
         take_data(s, bytes, length);
     } else if (kind == SRIO_ITEM_VIOLATION) {
-        /* A zero stands for the character, so that the rest keep their places.
-         */
+        /* A zero stands for the character, so the rest keep their places. */
         s->violated = true;
         take_data(s, bytes, length);
         if (s->split->shape.rapidio.symbols != SRIO_SYMBOL_64) {

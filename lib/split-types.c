@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The types of packet that a fault can be aimed at, and a capture filtered by.
- */
+/* The types of packet, by which faults are aimed and captures filtered. */
 #include "backplane/asi-link.h"
 #include "backplane/bytes.h"
 #include "backplane/ht-wire.h"
@@ -53,6 +52,9 @@ const WireTypeName wire_type_names[WIRE_TYPES] = {
     [WIRE_TYPE_ACK] = { "ack", ASI },
     [WIRE_TYPE_NAK] = { "nak", ASI },
     [WIRE_TYPE_CREDIT] = { "credit", ASI },
+    [WIRE_TYPE_SHARED_MEMORY] = { "shared-memory", RAPIDIO },
+    [WIRE_TYPE_BACKPRESSURE] = { "backpressure", RAPIDIO },
+    [WIRE_TYPE_MULTICAST_EVENT] = { "multicast-event", RAPIDIO },
 };
 
 static uint64_t mlink_message_types(const uint8_t *message)
@@ -93,6 +95,7 @@ static uint64_t rapidio_symbol_types(const WirePacket *packet)
         [SRIO_PACKET_NOT_ACCEPTED] = IS(PACKET_NOT_ACCEPTED),
         [SRIO_LINK_RESPONSE] = IS(LINK_RESPONSE),
     };
+    SrioBackpressure news;
     SrioSymbol symbol;
 
     if (packet->length != SRIO_SYMBOL_24 && packet->length != SRIO_SYMBOL_48 &&
@@ -101,7 +104,11 @@ static uint64_t rapidio_symbol_types(const WirePacket *packet)
     }
     srio_symbol_decode(packet->data, packet->length, &symbol);
     return stype0s[symbol.stype0] |
-           (symbol.stype1 == SRIO_LINK_REQUEST ? IS(LINK_REQUEST) : 0);
+           (symbol.stype1 == SRIO_LINK_REQUEST ? IS(LINK_REQUEST) : 0) |
+           (symbol.stype1 == SRIO_TIMING && symbol.cmd == SRIO_MULTICAST_EVENT
+                ? IS(MULTICAST_EVENT)
+                : 0) |
+           (srio_get_backpressure(&symbol, &news) ? IS(BACKPRESSURE) : 0);
 }
 
 static uint64_t rapidio_packet_types(const WirePacket *packet)
@@ -112,14 +119,17 @@ static uint64_t rapidio_packet_types(const WirePacket *packet)
     /* These fields precede the address, and are read whatever else is wrong. */
     srio_decode(packet->data, packet->length, any_address_bits, &p);
     switch (p.ftype) {
+    case SRIO_FTYPE_INTERVENTION:
+        return IS(SHARED_MEMORY);
     case SRIO_FTYPE_REQUEST:
         return p.ttype == SRIO_REQUEST_NREAD ? IS(NREAD)
                : p.ttype >= first_atomic     ? IS(ATOMIC)
-                                             : 0;
+                                             : IS(SHARED_MEMORY);
     case SRIO_FTYPE_WRITE:
         return p.ttype == SRIO_WRITE_NWRITE     ? IS(NWRITE)
                : p.ttype == SRIO_WRITE_NWRITE_R ? IS(NWRITE_R)
                : p.ttype >= first_atomic        ? IS(ATOMIC)
+               : p.ttype <= SRIO_WRITE_FLUSH    ? IS(SHARED_MEMORY)
                                                 : 0;
     case SRIO_FTYPE_SWRITE:
         return IS(SWRITE);

@@ -7,6 +7,8 @@
 #include "qemu/host-utils.h"
 #include "hw/pci/pci_regs.h"
 #include "lib/asi-card.h"
+#undef assert_counted /* each card has its own */
+#include "lib/endpoint.h"
 #include "lib/pair.h"
 #include "lib/tsi721.h"
 
@@ -104,6 +106,39 @@ static void test_tsi721_dma(void)
     g_assert_cmpuint(vm_get(a->vm, "rio0", "failed-dmas"), ==, 1);
 }
 
+static void test_endpoint_dma(void)
+{
+    SrepSendDescriptor add =
+        OP(ATOMIC_INCREMENT, .remote = EP_REMOTE, .length = 1);
+    Ep *a, *b;
+
+    ep_start_pair(&a, &b, "");
+    arm(a->vm, "rio0", "fail-dma", "read,nth=2");
+    ep_post(a, 0, OP(WRITE_R, .remote = EP_REMOTE, .length = 8));
+    ep_expect(a, 0, DMA_FAILED);
+    g_assert_true(take_abort(a->card));
+
+    /* An atomic both reads and writes. */
+    for (unsigned i = 0; i < 2; i++) {
+        arm(b->vm, "rio0", "fail-dma", i ? "write" : "read");
+        ep_post(a, 0, add);
+        ep_expect(a, 0, REFUSED);
+        g_assert_true(take_abort(b->card));
+        vm_assert_zero(b->vm, EP_EXPOSED, 8);
+    }
+    g_assert_cmpuint(vm_get(b->vm, "rio0", "failed-dmas"), ==, 2);
+
+    /* With no descriptor to report in, the ring stops. */
+    arm(a->vm, "rio0", "fail-dma", "read");
+    ep_post(a, 0, add);
+    AWAIT(ep_take_irq(a, SREP_IRQ_STOPPED));
+    assert_ep(a, SENDER(0, SIZE), 0);
+    ep_open_ring(a, 0, 0);
+    ep_post(a, 0, add);
+    ep_expect(a, 0, DONE);
+    g_assert_cmpuint(qtest_readb(b->vm->qts, EP_EXPOSED), ==, 1);
+}
+
 /* The cause shows in the register whether or not the interrupt arrives. */
 static void finish_an_operation(Card *card)
 {
@@ -156,6 +191,23 @@ static void test_tsi721_interrupts(void)
                   TSI721_DOORBELL_IRQ_RECEIVED);
     }
     g_assert_cmpuint(vm_get(t->vm, "rio0", "lost-interrupts"), ==, 1);
+}
+
+static void test_endpoint_interrupts(void)
+{
+    Ep *e = ep_start_with_peer("");
+
+    card_enable_msix(e->card);
+    ep_write(e, SREP_IRQ_ENABLE, SREP_IRQ_SENT(0));
+    arm(e->vm, "rio0", "lose-irq", "any,nth=2");
+    for (unsigned i = 1; i <= 3; i++) {
+        ep_post(e, 0, OP(WRITE, .remote = EP_REMOTE, .length = 8));
+        ep_expect(e, 0, DONE);
+        g_assert_cmpint(card_take_message(e->card, SREP_VECTOR_SEND), ==,
+                        i != 2);
+        g_assert_true(ep_take_irq(e, SREP_IRQ_SENT(0)));
+    }
+    g_assert_cmpuint(vm_get(e->vm, "rio0", "lost-interrupts"), ==, 1);
 }
 
 static void assert_gone(Card *card)
@@ -262,6 +314,26 @@ static void test_remove_tsi721(void)
     vm_assert_filled(b->vm, TSI_EXPOSED, 64, 1);
 }
 
+static void test_remove_endpoint(void)
+{
+    Ep *a, *b;
+
+    ep_start_pair(&a, &b, "");
+    ep_share(a, 2, 0);
+    g_assert_cmphex(ep_load(a, 0), ==, 0);
+    pull(a->card, "rio0");
+    g_assert_cmphex(ep_load(a, 0), ==, UINT32_MAX);
+    AWAIT(!vm_get(b->vm, "rio0", "up"));
+
+    insert(a->card, "rio0");
+    ep_probe(a);
+    ep_await_link(a);
+    vm_fill(a->vm, EP_LOCAL, 64, 1);
+    ep_post(a, 0, OP(WRITE_R, .remote = EP_REMOTE, .length = 64));
+    ep_expect(a, 0, DONE);
+    vm_assert_filled(b->vm, EP_EXPOSED, 64, 1);
+}
+
 static void test_remove_asi(void)
 {
     AsiPair pair = asi_pair_start("", "");
@@ -285,6 +357,9 @@ static void test_bad_faults(void)
     assert_matches(vm_try_set(vm, "ml0", "lose-irq", "\"3\""),
                    "a vector from 0 to 2, not '3'");
     g_assert_cmpstr(vm_get_text(vm, "ml0", "fail-dma"), ==, "");
+    assert_matches(vm_try_set(vm, "ht0", "fail-dma", "\"any\""),
+                   "ht-link does no DMA");
+    assert_refused("-device pmon,fail-dma=any", "pmon does no DMA");
     assert_refused("-device pmon,removed=on", "once the device exists");
 }
 
@@ -294,6 +369,8 @@ int main(int argc, char **argv)
     lab_add_test("/device-fault/dma/mlink", test_mlink_dma);
     lab_add_test("/device-fault/dma/asi", test_asi_dma);
     lab_add_test("/device-fault/dma/tsi721", test_tsi721_dma);
+    lab_add_test("/device-fault/dma/endpoint", test_endpoint_dma);
+    lab_add_test("/device-fault/irq/endpoint", test_endpoint_interrupts);
     lab_add_test("/device-fault/irq/card", test_card_interrupts);
     lab_add_test("/device-fault/irq/tsi721", test_tsi721_interrupts);
     lab_add_test("/device-fault/remove/mlink", test_remove_mlink);
@@ -301,6 +378,7 @@ int main(int argc, char **argv)
                  test_remove_mlink_from_ht);
     lab_add_test("/device-fault/remove/ht", test_remove_ht);
     lab_add_test("/device-fault/remove/tsi721", test_remove_tsi721);
+    lab_add_test("/device-fault/remove/endpoint", test_remove_endpoint);
     lab_add_test("/device-fault/remove/asi", test_remove_asi);
     lab_add_test("/device-fault/bad", test_bad_faults);
     return g_test_run();

@@ -44,6 +44,7 @@ backplane_qtests = [
   'pmon-counter',
   'pmon-event',
   'pmon-table',
+  'rapidio-capture',
   'rapidio-channel',
   'rapidio-coherence',
   'rapidio-congestion',

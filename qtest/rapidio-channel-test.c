@@ -164,7 +164,8 @@ static void test_priorities_of_vc0(const void *shares)
         if (packet.vc) {
             others++;
         } else {
-            g_assert_cmpuint(packet.prio, ==, --prio);
+            prio--;
+            g_assert_cmpuint(packet.prio, ==, prio);
         }
     }
     g_assert_cmpuint(others, ==, shares ? SRIO_PRIORITIES - 1 : 0);

@@ -17,7 +17,7 @@ static const char *const directions[] = {
 };
 
 /* Those whose DMA may be struck, or just was. Usually there are none. */
-static QLIST_HEAD(, DeviceFaults) watched;
+static QLIST_HEAD(WatchedDevices, DeviceFaults) watched;
 
 static void watch_dma(DeviceFaults *faults, bool wanted)
 {
@@ -106,6 +106,11 @@ static void set_dma(Object *obj, Visitor *v, const char *name, void *opaque,
 
     if (!visit_type_str(v, name, &text, errp) ||
         !trigger_parse(text, 0, &trigger, &what, NULL, errp)) {
+        return;
+    }
+    if (faults->does_no_dma && trigger_is_armed(&trigger)) {
+        error_setg(errp, "%s does no DMA, so none can fail",
+                   object_get_typename(obj));
         return;
     }
     for (unsigned i = 0; i < ARRAY_SIZE(directions); i++) {

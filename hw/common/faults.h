@@ -12,6 +12,7 @@
 typedef struct DeviceFaults {
     PCIDevice *pci;
 
+    bool does_no_dma; /* set by such a device, to have that fault refused */
     Trigger dma;
     uint8_t dma_direction; /* a DMADirection, or else any */
     uint64_t failed_dmas;

@@ -37,8 +37,7 @@ static void write_no_config(PCIDevice *pci, uint32_t address, uint32_t value,
 {
 }
 
-/* QEMU reads 0 where nothing is mapped. A BAR moved here later covers a hole.
- */
+/* QEMU reads 0 where nothing is mapped. A BAR put here later covers a hole. */
 static void open_holes(DeviceFaults *faults)
 {
     for (unsigned bar = 0; bar < PCI_NUM_REGIONS; bar++) {

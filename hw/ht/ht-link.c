@@ -319,6 +319,7 @@ static const VMStateDescription vmstate_ht_link = {
 static void ht_link_init(Object *obj)
 {
     card_init(&HT_LINK(obj)->card, PCI_DEVICE(obj));
+    HT_LINK(obj)->card.faults.does_no_dma = true;
     ht_end_add_properties(&HT_LINK(obj)->end, obj, "");
 }
 

@@ -478,6 +478,7 @@ static const Property pmon_properties[] = {
 static void pmon_init(Object *object)
 {
     card_init(&PMON(object)->card, PCI_DEVICE(object));
+    PMON(object)->card.faults.does_no_dma = true;
 }
 
 static void pmon_class_init(ObjectClass *klass, void *data)

@@ -64,9 +64,9 @@ SrioBuffer *srio_schedule(SrioPort *port)
         return next;
     }
     for (unsigned vc = 1; vc < SRIO_VCS; vc++) {
-        if (port->channels[vc].share &&
+        if (port->channels[vc].share && srio_next_in_channel(port, vc) &&
             (!next || turn_of(port, vc) < turn_of(port, next->vc))) {
-            next = srio_next_in_channel(port, vc) ?: next;
+            next = srio_next_in_channel(port, vc);
         }
     }
     return next;

@@ -36,15 +36,15 @@ enum SrioTrafficMode {
 #define SREP_SEND_EVENT   0x10014 /* a write sends a multicast-event symbol */
 #define SREP_COUNT(which) (0x10080 + 4 * (which)) /* these wrap */
 
-#define SREP_IRQ_SENT(ring)       BP_BIT(ring)
+#define SREP_IRQ_SENT(ring)      BP_BIT(ring)
 #define SREP_IRQ_RECEIVED(which) BP_BIT(16 + (which)) /* a virtual endpoint */
-#define SREP_IRQ_LINK             BP_BIT(24)            /* came or went */
-#define SREP_IRQ_ERROR            BP_BIT(25) /* error management has a report */
-#define SREP_IRQ_EVENT            BP_BIT(26) /* a multicast-event symbol */
-#define SREP_IRQ_CONFIGURED       BP_BIT(27) /* by a maintenance write */
-#define SREP_IRQ_STOPPED          BP_BIT(28) /* a ring, by itself */
-#define SREP_IRQ_LOST             BP_BIT(29) /* an owner had lost its granule */
-#define SREP_IRQ_RESET            BP_BIT(30) /* by reset-device */
+#define SREP_IRQ_LINK            BP_BIT(24)           /* came or went */
+#define SREP_IRQ_ERROR           BP_BIT(25) /* error management has a report */
+#define SREP_IRQ_EVENT           BP_BIT(26) /* a multicast-event symbol */
+#define SREP_IRQ_CONFIGURED      BP_BIT(27) /* by a maintenance write */
+#define SREP_IRQ_STOPPED         BP_BIT(28) /* a ring, by itself */
+#define SREP_IRQ_LOST            BP_BIT(29) /* an owner had lost its granule */
+#define SREP_IRQ_RESET           BP_BIT(30) /* by reset-device */
 
 #define SREP_VIRTUALS 8
 
@@ -143,9 +143,11 @@ enum SrepWait {
 #define SREP_STREAM_ID    BP_MASK(15, 0)
 #define SREP_STREAM_CLASS BP_MASK(23, 16)
 /* In RING_STREAM alone. */
-#define SREP_STREAM_IGNORED BP_MASK(27, 24) /* so many low bits of the class */
-#define SREP_STREAM_ANY_ID  BP_BIT(30)
-#define SREP_STREAM_BOUND   BP_BIT(31)
+#define SREP_STREAM_IGNORED                          \
+    BP_MASK(27, 24) /* so many low bits of the class \
+                     */
+#define SREP_STREAM_ANY_ID BP_BIT(30)
+#define SREP_STREAM_BOUND  BP_BIT(31)
 
 /* Local memory that other endpoints may reach. */
 #define SREP_WINDOWS        8

@@ -4,7 +4,8 @@ cluster_fixture = declare_dependency(
   dependencies: gio,
   include_directories: contracts,
   link_with: static_library(
-    'cluster-fixture', 'fixture.c', 'rapidio.c',
+    'cluster-fixture', 'fixture.c', 'rapidio.c', backplane_lib_sources,
+    include_directories: contracts,
     c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
     dependencies: gio))
 
@@ -12,6 +13,7 @@ cluster_fixture = declare_dependency(
 cluster_tests = [
   'asi-discovery',
   'asi-manager',
+  'capture',
   'decode',
   'launcher-clusters',
   'launcher-firmware',
@@ -30,10 +32,15 @@ cluster_tests = [
   'firmware-mlink',
   'firmware-network',
   'firmware-programs',
+  'firmware-rapidio',
+  'firmware-rapidio-errors',
+  'firmware-rapidio-hosts',
+  'firmware-rapidio-shapes',
   'linux-ht-link',
   'linux-guest',
   'linux-modules',
   'linux-rapidio',
+  'linux-rapidio-endpoint',
   'linux-rapidio-shapes',
   'tutorial',
   'linux-mlink',

@@ -6,6 +6,7 @@
  */
 #include "fixture.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct Tutorial {
@@ -124,6 +125,18 @@ static void test_tutorial(const void *opaque)
     g_assert_cmpuint(sessions, >, 0);
 }
 
+/* With this checkout's dissector. For root it runs as another user. */
+static void provide_tshark(void)
+{
+    g_autofree char *path =
+        g_strjoin(":", scratch_path(""), g_getenv("PATH"), NULL);
+
+    g_assert_no_errno(symlink(source_path("tests/tshark.sh"), "tshark"));
+    g_assert_no_errno(chmod(".", 0711));
+    g_setenv("PATH", path, true);
+    g_setenv("LC_ALL", "C.UTF-8", true);
+}
+
 int main(int argc, char **argv)
 {
     static const Tutorial driver = { "docs/write-a-driver.md",
@@ -131,6 +144,7 @@ int main(int argc, char **argv)
                                      "examples/driver/cluster.yaml" };
     static const Tutorial qtest = { "docs/write-a-qtest.md",
                                     "examples/qtest/write-test.c", NULL };
+    static const Tutorial link = { "docs/debug-a-link.md", NULL, NULL };
 
     fixture_init(&argc, &argv);
     /* The reader is at the top of a checkout. */
@@ -138,6 +152,8 @@ int main(int argc, char **argv)
          name++) {
         g_assert_no_errno(symlink(source_path(*name), *name));
     }
+    provide_tshark();
+    g_test_add_data_func("/tutorial/debug-a-link", &link, test_tutorial);
     g_test_add_data_func("/tutorial/driver", &driver, test_tutorial);
     g_test_add_data_func("/tutorial/qtest", &qtest, test_tutorial);
     return g_test_run();

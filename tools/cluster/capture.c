@@ -6,6 +6,7 @@
 #include "cluster/capture.h"
 
 #include "backplane/capture.h"
+#include "cluster/cables.h"
 #include "qemu/arguments.h"
 
 #include <errno.h>
@@ -486,6 +487,13 @@ bool capture_await(Capture *capture, Session *session, GError **error)
                      capture->captured, capture->captured == 1 ? "" : "s",
                      capture->dropped);
     return true;
+}
+
+bool end_is_captured(const Cluster *cluster, const LinkEnd *end)
+{
+    g_autoptr(JsonNode) path = end_get(cluster, end, end->cable, "capture");
+
+    return path && *json_node_get_string(path);
 }
 
 void captures_resume(Node *node)

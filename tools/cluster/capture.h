@@ -22,12 +22,13 @@ Capture *capture_ref(Capture *capture);
 void capture_unref(Capture *capture);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Capture, capture_unref)
 
-/* Those that nobody has awaited to their end. With ENDS, only of their links.
- */
+/* Those that nobody has awaited yet. With ENDS, only those of their links. */
 GPtrArray *captures_of(const GPtrArray *ends);
 void capture_stop(Capture *capture);
 /* Waits until it has ended, and tells SESSION what it holds. */
 bool capture_await(Capture *capture, Session *session, GError **error);
+
+bool end_is_captured(const Cluster *cluster, const LinkEnd *end);
 
 /* Lets running captures go on in a node's new QEMU. */
 void captures_resume(Node *node);

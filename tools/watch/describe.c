@@ -3,6 +3,7 @@
 
 #include "backplane/agent.h"
 #include "cluster/cables.h"
+#include "cluster/capture.h"
 #include "cluster/metro.h"
 
 #include <arpa/inet.h>
@@ -196,6 +197,8 @@ static bool describe_end(JsonObject *json, const Traffic *traffic,
     json_object_set_boolean_member(json, "carrier",
                                    end_has_carrier(cluster, end));
     put(json, "error", end_get(cluster, end, end->cable, "error"));
+    json_object_set_boolean_member(json, "capturing",
+                                   end_is_captured(cluster, end));
     put(json, "speed", text_to_json(lane->speed.text));
     put(json, "bits-per-second",
         count_to_json(lane->speed.text, lane->speed.bits_per_second));

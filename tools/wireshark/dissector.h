@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the parts of the Wireshark plugin share. docs/capture.md is its manual.
- */
+/* What the Wireshark plugin's parts share. docs/capture.md is its manual. */
 #ifndef TOOLS_DISSECTOR_H
 #define TOOLS_DISSECTOR_H
 
@@ -57,8 +56,8 @@ typedef struct Dissection {
     proto_tree *root;
     tvbuff_t *bytes; /* the packet's own */
 
-    const Protocol
-        *protocol; /* the one being shown, and its part of the tree */
+    /* The one being shown, and its part of the tree. */
+    const Protocol *protocol;
     proto_tree *tree;
 
     wmem_strbuf_t *summary;

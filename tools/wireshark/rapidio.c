@@ -37,12 +37,14 @@ static const Field decoded_fields[] = {
     { "padding" },
     { "stype0" }, { "parameter0" }, { "stype1" }, { "cmd" },
     { "stype1_byte", FIELD_HEX }, { "ack_id_high" }, { "padded" },
+    { "stype2", FIELD_HEX }, { "voq_vc" }, { "voq_ports", FIELD_HEX },
     {},
 };
 /* clang-format on */
 
 static const Field other_fields[] = {
     { "symbol_bits" },
+    { "channel" },
     { "bad_character" },
     { "link_crc", FIELD_HEX },
     {},
@@ -118,6 +120,9 @@ void dissect_rapidio_packet(Dissection *d)
     }
     show_protocol(d, &rapidio);
     show_decoded(d, decode_rapidio_packet, 0, size, address_bits);
+    if (size >= SRIO_MIN_FRAME) {
+        show_number(d, "channel", 0, 2, srio_frame_vc(packet->data));
+    }
     if (size + LINK_CRC_SIZE == packet->length) {
         show_crc(d, "link_crc", size, LINK_CRC_SIZE,
                  tvb_get_ntohl(d->bytes, size),

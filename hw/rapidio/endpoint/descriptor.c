@@ -110,7 +110,7 @@ static bool fits_address_width(const Srep *s, const SrepSendDescriptor *d)
     uint64_t last = d->remote + d->length - 1;
 
     return last >= d->remote &&
-           (bits > 64 || !(last >> bits || (d->control & SREP_SEND_TOP)));
+           (bits >= 64 || !(last >> bits || (d->control & SREP_SEND_TOP)));
 }
 
 /* These rules depend on registers, which may change while it is in work. */

@@ -211,10 +211,12 @@ static void serve(Srep *s, const SrepRequest *request)
 static bool parse(Srep *s, const SrioPacket *packet, SrepRequest *request)
 {
     bool is_write = packet->ftype == SRIO_FTYPE_WRITE;
-    SrioExtent extent = is_address_only(request->op) ? (SrioExtent){}
-                        : is_write ? srio_written_extent(packet)
-                                   : srio_extent(packet, false);
+    SrioExtent extent = {};
 
+    if (!is_address_only(request->op)) {
+        extent =
+            is_write ? srio_written_extent(packet) : srio_extent(packet, false);
+    }
     if (packet->address_high || packet->xamsbs || extent.bytes > SREP_GRANULE) {
         return false;
     }

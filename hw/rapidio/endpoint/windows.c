@@ -129,7 +129,8 @@ static bool exchange(Srep *s, const SrioPacket *request, SrioExtent extent,
     dma_addr_t size = sizeof(uint32_t);
     uint32_t old, seen, *word;
 
-    if (!card_dma_read(&s->parent_obj, address - within, &seen, size)) {
+    if (!card_dma_read(&s->parent_obj, address - within, &seen, size) ||
+        device_fails_dma(&s->parent_obj, DMA_DIRECTION_FROM_DEVICE)) {
         return false;
     }
     word = dma_memory_map(space, address - within, &size,
