@@ -3,7 +3,7 @@
 
 export QEMU_SRC LIBFDT_SRC
 
-.PHONY: all setup demo check lint format debug-kernel check-debug-kernel \
+.PHONY: all setup demo check bench lint format debug-kernel check-debug-kernel \
 	check-rapidio-soak dissector install-dissector metro-plots clean distclean
 .NOTPARALLEL:
 
@@ -27,6 +27,11 @@ dissector: all
 
 install-dissector: dissector
 	@scripts/dissector.sh install
+
+# ROWS="mlink-tcp idle" measures those alone. See docs/performance.md.
+bench: all
+	@scripts/host-packages.sh check
+	build/host/tests/bench/bench $(ROWS)
 
 lint:
 	@$(MAKE) --no-print-directory check SUITE=lint

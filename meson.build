@@ -20,6 +20,7 @@ subdir('guest/drivers')
 if host_machine.system() == 'none'
   subdir('guest')
   subdir('examples/program')
+  subdir('tests/bench')
 else
   glib = dependency('glib-2.0', version: '>=2.74')
   subdir('tools')

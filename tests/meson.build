@@ -2,6 +2,7 @@
 subdir('unit')
 subdir('cluster')
 subdir('scenarios')
+subdir('bench')
 
 lint = find_program('../scripts/lint.sh')
 foreach check : ['format', 'cppcheck', 'shellcheck', 'warnings']

@@ -50,11 +50,10 @@ static void start_sweeper(void)
     g_assert_no_error(error);
 }
 
-void fixture_init(int *argc, char ***argv)
+void scratch_init(void)
 {
     g_autoptr(GError) error = NULL;
 
-    g_test_init(argc, argv, NULL);
     scratch = g_dir_make_tmp("backplane-test-XXXXXX", &error);
     g_assert_no_error(error);
     g_assert_no_errno(g_chdir(scratch));
@@ -62,6 +61,12 @@ void fixture_init(int *argc, char ***argv)
     g_setenv("XDG_CACHE_HOME", scratch_path("cache"), true);
     g_unsetenv("BACKPLANE_CLUSTER");
     start_sweeper();
+}
+
+void fixture_init(int *argc, char ***argv)
+{
+    g_test_init(argc, argv, NULL);
+    scratch_init();
 }
 
 static const char *lasting_path(const char *folder, const char *relative)
@@ -364,11 +369,16 @@ void assert_status(const Outcome *outcome, int status)
     }
 }
 
+char *text_in(const char *text, const char *pattern)
+{
+    assert_matches(text, pattern);
+    return search(text, pattern);
+}
+
 guint64 number_in(const char *text, const char *pattern)
 {
-    g_autofree char *digits = search(text, pattern);
+    g_autofree char *digits = text_in(text, pattern);
 
-    assert_matches(text, pattern);
     return g_ascii_strtoull(digits, NULL,
                             g_str_has_prefix(digits, "0x") ? 16 : 10);
 }

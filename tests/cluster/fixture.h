@@ -10,7 +10,9 @@
 #include <gio/gio.h>
 #include <stdbool.h>
 
-/* Calls g_test_init(), and makes the scratch folder the current one. */
+/* Makes the scratch folder, and makes it the current one. */
+void scratch_init(void);
+/* The same, after g_test_init(). */
 void fixture_init(int *argc, char ***argv);
 
 /* These paths are absolute, and last as long as the program. */
@@ -83,6 +85,8 @@ void keep_waiting(gint64 since, const char *what);
 bool matches(const char *text, const char *pattern);
 void assert_matches(const char *text, const char *pattern);
 void assert_status(const Outcome *outcome, int status);
+/* What the pattern's first group matches. */
+char *text_in(const char *text, const char *pattern);
 /* The decimal or 0x number that the pattern's first group matches. */
 guint64 number_in(const char *text, const char *pattern);
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
+#include <time.h>
 
 #include "backplane/agent.h"
 #include "cli.h"
@@ -113,4 +114,12 @@ int catch_signals(void)
 	if (signals < 0)
 		err(EXIT_FAILURE, "cannot catch signals");
 	return signals;
+}
+
+double seconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec + now.tv_nsec / 1e9;
 }

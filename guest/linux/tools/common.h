@@ -24,4 +24,6 @@ uint32_t join_words(char **words, uint8_t *data, uint32_t room);
 /* From here on, those that would end the program make this readable. */
 int catch_signals(void);
 
+double seconds_now(void);
+
 #endif

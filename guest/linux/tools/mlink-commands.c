@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "mlink.h"
@@ -15,14 +14,6 @@
 #define BENCH_SECONDS 0.5
 #define REPLY_SECONDS 60
 #define MAX_SECONDS (INT_MAX / 1000)
-
-static double seconds_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec + now.tv_nsec / 1e9;
-}
 
 static uint32_t parse_handler(const char *text, const char *what)
 {

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
+#include "backplane/random.h"
 #include "rio.h"
 
 #define PAGE 4096
@@ -258,4 +259,33 @@ void run_write(const struct arguments *args)
 		move(&transfer, size);
 	if (ferror(stdin))
 		err(EXIT_FAILURE, "standard input");
+}
+
+void run_bench(const struct arguments *args)
+{
+	static uint64_t expected[PIECE / sizeof(uint64_t)];
+	struct transfer transfer = parse_transfer(args, true);
+	size_t size = parse_number(args->words[2], "BYTES", 1, PIECE);
+	/* So that what an earlier run left there cannot pass. */
+	uint64_t seed = 1e9 * seconds_now();
+	unsigned int writes = 0;
+	double start, took;
+
+	for (size_t i = 0; i < sizeof(expected) / sizeof(*expected); i++)
+		expected[i] = bp_random(&seed);
+	memcpy(transfer.buffer, expected, size);
+	start = seconds_now();
+	do {
+		move_by_dma(&transfer, size);
+		writes++;
+		took = seconds_now() - start;
+	} while (took < 1);
+
+	memset(transfer.buffer, 0, size);
+	transfer.write = false;
+	move_by_dma(&transfer, size);
+	if (memcmp(transfer.buffer, expected, size))
+		errx(EXIT_FAILURE, "the window does not hold what was written");
+	printf("Throughput: %.0f MB/s (%u writes of %zu bytes)\n",
+	       1e-6 * writes * size / took, writes, size);
 }

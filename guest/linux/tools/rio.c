@@ -128,6 +128,8 @@ const struct command commands[] = {
 	  "copy from a node's window to the output", run_read },
 	{ "write", " TARGET ADDRESS [--method last|all|none]" TRANSFER, 2, 2,
 	  "copy the input to a node's window", run_write },
+	{ "bench", " TARGET ADDRESS BYTES [--method last|all|none]", 3, 3,
+	  "measure DMA writes to a node's window", run_bench },
 	{ "ring", " TARGET INFO...", 2, INT_MAX, "send doorbells", run_ring },
 	{ "doorbells", " [LOW [HIGH]]" LISTEN, 0, 2,
 	  "print a line for each doorbell", run_doorbells },

@@ -107,6 +107,7 @@ void run_send(const struct arguments *args);
 void run_serve(const struct arguments *args);
 void run_set(const struct arguments *args);
 void run_write(const struct arguments *args);
+void run_bench(const struct arguments *args);
 
 /* Prints the names of the bits of SRIO_ERROR_DETECT, each after a space. */
 void print_port_errors(uint32_t detected);

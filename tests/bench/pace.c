@@ -1,0 +1,2 @@
+#include "bench.h"
+const Row pace_rows[] = { {} };
