@@ -24,7 +24,7 @@ steps:
     node: a
     run: ping -c 3 -i 0.05 b
     expect: " 3 received"
-  - expect: {s0.1.traffic.errors: "> 0", s0.1.traffic.retries: "> 0"}
+  - expect: {s0.1.traffic.errors: "> 0", s0.1.traffic.retries: "> 0", s1.2.traffic.errors: 0}
 
   - pause: b
   - {name: ping, node: a, run: ping -c 1 -W 600 b, background: true}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Commands that show an endpoint's state, and whom it can reach. */
 #include "asi.h"
+#include "health.h"
 #include "monitor.h"
 
 #define MAX_PINGS 1000000
@@ -14,7 +15,7 @@ struct endpoint *parse_endpoint(const struct arguments *args)
 		print_error("no asi-endpoint '%s'; 'asi' lists them", name);
 	else if (!endpoint)
 		print_error("this node has no asi-endpoint");
-	return endpoint;
+	return endpoint && health_allows(endpoint->dev) ? endpoint : NULL;
 }
 
 bool parse_far_node(const char *word, const struct endpoint *endpoint,
@@ -131,6 +132,8 @@ static enum status show(const struct arguments *args)
 	if (!endpoint)
 		return STATUS_USAGE;
 	do {
+		if (!health_allows(endpoint->dev))
+			continue;
 		print_link(endpoint);
 		print_reach(endpoint);
 		print_counts(endpoint->dev);
@@ -175,7 +178,7 @@ static enum status ping(const struct arguments *args)
 {
 	struct endpoint *endpoint = parse_endpoint(args);
 	struct question question = { .handler = HANDLER_PING };
-	uint64_t count = 1, deadline, start, least = NEVER, most = 0;
+	uint64_t count = 1, deadline, total = 0, least = NEVER, most = 0;
 
 	if (!endpoint ||
 	    !parse_far_node(args->words[0], endpoint, &question.node) ||
@@ -184,7 +187,6 @@ static enum status ping(const struct arguments *args)
 	    !parse_deadline(args, &deadline))
 		return STATUS_USAGE;
 
-	start = bp_now_us();
 	for (uint64_t i = 0; i < count; i++) {
 		uint64_t asked = bp_now_us(), took;
 		const char *failure =
@@ -199,12 +201,13 @@ static enum status ping(const struct arguments *args)
 			return STATUS_FAILED;
 		}
 		took = bp_now_us() - asked;
+		total += took;
 		least = MIN(least, took);
 		most = MAX(most, took);
 	}
 	print("%s answered %lu in %lu us on average, from %lu to %lu\n",
-	      node_label(question.node).text, count,
-	      (bp_now_us() - start) / count, least, most);
+	      node_label(question.node).text, count, total / count, least,
+	      most);
 	return STATUS_OK;
 }
 

@@ -5,7 +5,7 @@
 #include "asi.h"
 #include "backplane/pci-ids.h"
 #include "console.h"
-#include "pci.h"
+#include "health.h"
 
 #define SEND_RING_SIZE 64
 
@@ -146,8 +146,7 @@ static void endpoint_interrupt(void *context)
 	if (causes & MANAGER_IRQS)
 		management_wake(endpoint);
 	if (causes & ASI_IRQ_ERROR)
-		log_line("%s: a ring has stopped; reboot this node",
-			 endpoint->name);
+		health_condemn(endpoint->dev, "a ring has stopped");
 }
 
 static void start_ring(struct endpoint *endpoint, struct asi_ring *ring,
@@ -182,7 +181,7 @@ static struct endpoint *start_endpoint(struct bp_device *dev)
 	log_line("%s: Advanced Switching node %u", dev->name, endpoint->node);
 
 	task_add(&endpoint->task, serve);
-	pci_connect(dev, endpoint_interrupt, endpoint);
+	health_connect(dev, endpoint_interrupt, endpoint);
 	for (unsigned int i = 0; i < ASI_CLASSES; i++)
 		start_ring(endpoint, &endpoint->classes[i].ring,
 			   ASI_SEND_RING(i), SEND_RING_SIZE);

@@ -320,6 +320,11 @@ bool console_interrupted(void)
 	return interrupted;
 }
 
+void console_interrupt(void)
+{
+	interrupted = true;
+}
+
 void console_init(void)
 {
 	int chosen = fdt_path_offset(machine_tree, "/chosen");

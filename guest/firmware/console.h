@@ -23,6 +23,8 @@ void console_end_command(unsigned int status);
 
 /* Whether Ctrl-C came during this command. */
 bool console_interrupted(void);
+/* Ends the command's waits, as that would. */
+void console_interrupt(void);
 
 /* A command's output, one line of it, and one line of its error output. */
 __printf(1, 2) void print(const char *format, ...);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
+#include "health.h"
 #include "links.h"
 #include "monitor.h"
 
@@ -16,7 +17,7 @@ static enum status for_links(const char *name, const void *how,
 		if (name && strcmp(name, link->name))
 			continue;
 		found = true;
-		if (act(link, how) != STATUS_OK)
+		if (!health_allows(link->ht.dev) || act(link, how) != STATUS_OK)
 			status = STATUS_FAILED;
 	}
 	if (found)

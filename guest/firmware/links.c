@@ -3,9 +3,9 @@
 
 #include "backplane/pci-ids.h"
 #include "console.h"
+#include "health.h"
 #include "links.h"
 #include "machine.h"
-#include "pci.h"
 
 /* How long a boot waits for a partner to appear, and then to do its share. */
 #define PARTNER_GRACE BP_SECOND
@@ -160,7 +160,7 @@ void links_init(void)
 		link->name = dev->name;
 		task_add(&link->task, maintain);
 		task_wake(&link->task);
-		pci_connect(dev, link_interrupt, link);
+		health_connect(dev, link_interrupt, link);
 		ht_link_open(&link->ht, dev,
 			     pci_find_capability(dev, HT_CAP_ID),
 			     HT_BY_WARM_RESET);

@@ -40,6 +40,7 @@ executable(
     'demo.c',
     'diagnosis.c',
     'elf.c',
+    'health.c',
     'interrupts.c',
     'libc/format.c',
     'libc/string.c',

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "backplane/random.h"
+#include "health.h"
 #include "mlink.h"
 #include "monitor.h"
 #include "program.h"
@@ -31,7 +32,7 @@ struct card *parse_card(const struct arguments *args)
 		print_error("no MLINK card '%s'; 'mlink' lists them", name);
 	else if (!card)
 		print_error("this node has no mlink");
-	return card;
+	return card && health_allows(card->dev) ? card : NULL;
 }
 
 bool parse_bytes(const char *word, uint64_t max, uint64_t *bytes)
@@ -80,6 +81,8 @@ static enum status show(const struct arguments *args)
 	for (const struct card *card = cards; card; card = card->next) {
 		uint32_t board = bp_read32(card->dev, MLINK_BOARD);
 
+		if (!health_allows(card->dev))
+			continue;
 		print("%s: node %u", card->name, card->node);
 		for (unsigned int link = 0; link < MLINK_LINKS; link++) {
 			if (board & MLINK_BOARD_PRESENT(link))

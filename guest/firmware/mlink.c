@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "backplane/pci-ids.h"
 #include "console.h"
+#include "health.h"
 #include "mlink.h"
-#include "pci.h"
 #include "program.h"
 #include "survey.h"
 
@@ -328,7 +328,7 @@ static bool start_card(struct card *card)
 
 	join_networks(card);
 	task_add(&card->task, serve);
-	pci_connect(dev, card_interrupt, card);
+	health_connect(dev, card_interrupt, card);
 	bp_write32(dev, MLINK_IRQ_ENABLE, EVENTS | NET_IN_ERRORS);
 	mlink_set_offload(dev, MLINK_OFFLOAD_FAIL_STATUS,
 			  (uintptr_t)card->stored_status);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "backplane/firmware.h"
+#include "health.h"
 #include "machine.h"
 #include "monitor.h"
 #include "role.h"
@@ -405,8 +406,11 @@ void monitor_run(void)
 	for (;;) {
 		enum status status = run_line(console_read_command());
 
-		console_end_command(console_interrupted() ? STATUS_INTERRUPTED
-							  : status);
+		if (health_fails_command())
+			status = STATUS_FAILED;
+		else if (console_interrupted())
+			status = STATUS_INTERRUPTED;
+		console_end_command(status);
 		if (after_answer)
 			after_answer();
 	}

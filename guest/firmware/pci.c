@@ -292,6 +292,12 @@ unsigned int pci_find_capability(struct bp_device *dev, uint8_t id)
 	return 0;
 }
 
+bool pci_was_removed(struct bp_device *dev)
+{
+	return bp_config_read(dev, PCI_VENDOR_ID, 2) == PCI_NO_VENDOR ||
+	       !(bp_config_read(dev, PCI_COMMAND, 2) & PCI_COMMAND_MEMORY);
+}
+
 void pci_connect(struct bp_device *dev, interrupt_handler *handler,
 		 void *context)
 {

@@ -19,6 +19,8 @@ struct bp_device {
 		uintptr_t base; /* 0 unless it is memory, and has room */
 		uint64_t size;
 	} bars[PCI_BARS];
+	bool is_watched;
+	const char *trouble; /* see health.h */
 	struct bp_device *next;
 };
 
@@ -38,6 +40,9 @@ struct bp_device *pci_find(const char *name);
 
 /* Returns its offset, or 0. */
 unsigned int pci_find_capability(struct bp_device *dev, uint8_t id);
+
+/* One that has left reads all ones, and one that has come back is blank. */
+bool pci_was_removed(struct bp_device *dev);
 
 /* Lets the device master the bus, and sends all its MSI-X vectors to HANDLER.
  */

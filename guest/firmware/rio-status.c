@@ -2,6 +2,7 @@
 /* `rio status`, and how the other commands name an endpoint and a device. */
 #include <string.h>
 
+#include "health.h"
 #include "rio.h"
 
 #define MAX_PRIORITY 2
@@ -15,7 +16,7 @@ struct rio *parse_rio(const struct arguments *args)
 		print_error("no RapidIO endpoint '%s'", name);
 	else if (!rio)
 		print_error("this node has no RapidIO endpoint");
-	return rio;
+	return rio && health_allows(rio->dev) ? rio : NULL;
 }
 
 enum status parse_rio_view(const struct arguments *args, struct rio **rio)

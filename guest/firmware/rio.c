@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "backplane/pci-ids.h"
-#include "pci.h"
+#include "health.h"
 #include "rio.h"
 
 #define PORT_WRITE_BYTES 64
@@ -149,7 +149,7 @@ static void serve(struct task *task)
 	if (causes & (SREP_IRQ_ERROR | SREP_IRQ_LINK))
 		rio_take_error_interrupt(rio);
 	if (causes & SREP_IRQ_STOPPED)
-		log_line("%s: a ring has stopped; reboot this node", rio->name);
+		health_condemn(rio->dev, "a ring has stopped");
 	if (causes & SREP_IRQ_LOST)
 		log_line("%s: the owner of a shared granule had lost it",
 			 rio->name);
@@ -193,7 +193,7 @@ static struct rio *start_rio(struct bp_device *dev)
 			  RIO_RING_SIZE);
 
 	task_add(&rio->task, serve);
-	pci_connect(dev, rio_interrupt, rio);
+	health_connect(dev, rio_interrupt, rio);
 	rio_open_transport(rio);
 	rio_management_start(rio);
 	rio_calls_start(rio);

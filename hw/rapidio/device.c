@@ -96,6 +96,8 @@ static void add_properties(SrioPort *port)
     }
     object_property_add_uint32_ptr(owner, new_property(port, "backlog"),
                                    &port->backlog, OBJ_PROP_FLAG_READ);
+    object_property_add_uint64_ptr(owner, new_property(port, "input-errors"),
+                                   &port->input_errors, OBJ_PROP_FLAG_READ);
     for (size_t i = 0; i < SRIO_COUNTERS; i++) {
         object_property_add_uint64_ptr(owner, new_property(port, counters[i]),
                                        &port->counters[i], OBJ_PROP_FLAG_READ);

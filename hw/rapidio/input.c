@@ -30,6 +30,7 @@ static void input_error(SrioPort *port, uint32_t error, enum SrioCause cause,
         port->session.good_statuses = 0;
     } else if (!(port->state & SRIO_STATE_INPUT_STOPPED)) {
         refuse(port, cause);
+        port->input_errors++;
         srio_port_error(port, error, evidence);
     }
 }

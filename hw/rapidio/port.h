@@ -152,6 +152,7 @@ struct SrioPort {
     uint32_t discard_timer;
 
     uint64_t counters[SRIO_COUNTERS];
+    uint64_t input_errors; /* of its errors, those in what it has received */
 };
 
 static inline int64_t srio_now(void)

@@ -224,7 +224,24 @@ static const VMStateDescription vmstate_srio_backpressure = {
     .fields = backpressure_fields,
 };
 
+static bool input_errors_needed(void *opaque)
+{
+    return ((SrioPort *)opaque)->input_errors;
+}
+
+static const VMStateField input_errors_fields[] = {
+    VMSTATE_UINT64(input_errors, SrioPort),
+    VMSTATE_END_OF_LIST(),
+};
+
+static const VMStateDescription vmstate_srio_input_errors = {
+    .name = "rapidio-port/input-errors",
+    .needed = input_errors_needed,
+    .fields = input_errors_fields,
+};
+
 static const VMStateDescription *const port_subsections[] = {
+    &vmstate_srio_input_errors,
     &vmstate_srio_channels,
     &vmstate_srio_backpressure,
     NULL,

@@ -159,7 +159,8 @@ static void test_manual_has_every_command(void)
     }
 }
 
-/* Nothing but the commands themselves wakes an idle node. */
+/* Only the commands, and one look at the devices a second, wake an idle node.
+ */
 static void test_sleeps_when_idle(void)
 {
     guint64 before, after;

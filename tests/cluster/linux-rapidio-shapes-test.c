@@ -49,10 +49,11 @@ static void test_choice_of_host(void)
     assert_hosts("nodes: {a: {rapidio: host, " ADAPTERS "}}\n" SWITCH
                  "links: [[a.rio0, s0.0], [a.rio1, s0.1]]",
                  "a=0 ");
-    assert_hosts("nodes: {a: {guest: linux, devices: {r0: tsi721, "
+    assert_hosts("nodes: {b: {" ADAPTERS "}, "
+                 "a: {guest: linux, devices: {r0: tsi721, "
                  "r1: rapidio-endpoint, r2: tsi721}}}\n" SWITCH
-                 "links: [[a.r1, s0.0]]",
-                 "a=-1,-1,0 ");
+                 "links: [[a.r1, s0.0], [a.r0, b.rio0], [a.r2, b.rio1]]",
+                 "b=0,0 a=-1,-1,0 ");
 }
 
 static void assert_refused(const char *yaml, const char *pattern)

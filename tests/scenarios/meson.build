@@ -6,6 +6,7 @@ scenarios = files(
   '../../examples/scenario-mlink.yaml',
   '../../examples/scenario-rapidio.yaml',
   'device-faults.yaml',
+  'device-faults-firmware.yaml',
   'links.yaml',
   'metro-parts.yaml',
   'waits-asi.yaml',

@@ -112,7 +112,9 @@ static void describe_config(Payload *p)
 static void describe_event(Payload *p)
 {
     unsigned event = BP_GET(ASI_EVENT_CODE, asi_word(p->bytes, ASI_EVENT_WHAT));
-    const char *name = asi_event_name(event) ?: "reserved";
+    const char *name = asi_event_name(event)
+                           ?: event > ASI_EVENT_HEARTBEAT ? "software's own"
+                                                          : "reserved";
 
     code(p, "event", ASI_EVENT_WHAT, event, name);
     SAY(p->report, "event at port %u: %s",

@@ -139,7 +139,7 @@ static char *suggest_member(JsonNode *parent, const char *name)
 }
 
 static char *look_up(const Condition *condition, JsonNode *status,
-                     GError **error)
+                     GError **mismatch, GError **error)
 {
     JsonNode *value = find_start(condition, status);
 
@@ -147,8 +147,10 @@ static char *look_up(const Condition *condition, JsonNode *status,
         if (!member(value, *key)) {
             g_autofree char *hint = suggest_member(value, *key);
 
-            fail(error, "%s: the status has no '%s' there%s",
-                 condition->subject, *key, hint);
+            /* What a node cannot say yet is null, and may get its keys. */
+            fail(JSON_NODE_HOLDS_NULL(value) ? mismatch : error,
+                 "%s: the status has no '%s' there%s", condition->subject, *key,
+                 hint);
             return NULL;
         }
         value = member(value, *key);
@@ -193,7 +195,7 @@ static bool satisfies(const char *found, const char *wanted)
 }
 
 bool check_conditions(const GPtrArray *conditions, const Cluster *cluster,
-                      const Session *session, GError **error)
+                      const Session *session, GError **mismatch, GError **error)
 {
     g_autoptr(Traffic) traffic =
         traffic_survey(cluster, session, DEFAULT_PATIENCE);
@@ -201,16 +203,17 @@ bool check_conditions(const GPtrArray *conditions, const Cluster *cluster,
 
     json_node_take_object(status, describe_cluster(traffic));
     FOREACH(Condition, condition, conditions) {
-        g_autofree char *found = *condition->path
-                                     ? look_up(condition, status, error)
-                                     : g_strdup(find_state(condition, traffic));
+        g_autofree char *found =
+            *condition->path ? look_up(condition, status, mismatch, error)
+                             : g_strdup(find_state(condition, traffic));
 
         if (!found) {
-            return false;
+            return *mismatch;
         }
         if (!satisfies(found, condition->wanted)) {
-            return fail(error, "%s is %s, not %s", condition->subject, found,
-                        condition->wanted);
+            fail(mismatch, "%s is %s, not %s", condition->subject, found,
+                 condition->wanted);
+            break;
         }
     }
     return true;

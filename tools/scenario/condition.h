@@ -11,7 +11,9 @@ void read_condition(const Topology *topology, GPtrArray *conditions,
                     Entry entry);
 void condition_free(void *condition);
 
+/* Sets MISMATCH if one does not hold. It fails only if one never can. */
 bool check_conditions(const GPtrArray *conditions, const Cluster *cluster,
-                      const Session *session, GError **error);
+                      const Session *session, GError **mismatch,
+                      GError **error);
 
 #endif

@@ -206,11 +206,10 @@ static bool try_once(Player *player, GError **mismatch, GError **error)
     }
     g_clear_error(mismatch);
     if (player->step->conditions->len) {
-        check_conditions(player->step->conditions, stage->cluster,
-                         stage->session, mismatch);
-    } else {
-        check_children(player, mismatch);
+        return check_conditions(player->step->conditions, stage->cluster,
+                                stage->session, mismatch, error);
     }
+    check_children(player, mismatch);
     return true;
 }
 

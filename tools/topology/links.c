@@ -320,6 +320,18 @@ static void plug(const Topology *topology, Link *link, unsigned side,
     g_ptr_array_add(end->port->ends, end);
 }
 
+static void check_cabled(const Machine *machine, Document *document)
+{
+    FOREACH(Device, device, machine->devices) {
+        if (device->kind && device->kind->needs_cable && !device->end) {
+            document_fail(
+                document, device->line,
+                "%s.%s is in no link, but a %s must be: add it to 'links'",
+                machine->name, device->name, device->type);
+        }
+    }
+}
+
 void check_fabrics(const Topology *topology, Document *document)
 {
     FOREACH(Link, link, topology->links) {
@@ -333,6 +345,9 @@ void check_fabrics(const Topology *topology, Document *document)
                 "a cable carries one fabric, but %s is %s and %s is %s",
                 ends[0].name, first->title, ends[1].name, second->title);
         }
+    }
+    FOREACH(Machine, machine, topology->machines) {
+        check_cabled(machine, document);
     }
 }
 

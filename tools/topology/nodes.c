@@ -9,11 +9,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define FIRMWARE_MEMORY    32
-#define LINUX_MEMORY       512
-#define LINUX_LEAST_MEMORY 256
-#define MAX_CPUS           255
-#define MAX_KERNEL_ARGS    1024
+#define FIRMWARE_MEMORY       32
+#define LINUX_MEMORY          512
+#define LINUX_LEAST_MEMORY    256
+#define FIRMWARE_LEAST_MEMORY 3
+#define MAX_CPUS              255
+#define MAX_KERNEL_ARGS       1024
 
 enum {
     GUEST,
@@ -238,6 +239,9 @@ static void read_hardware(Machine *machine, const Entry *fields)
     if (machine->is_linux && machine->memory < LINUX_LEAST_MEMORY) {
         entry_fail(fields[MEMORY], "memory: Linux needs at least %dM",
                    LINUX_LEAST_MEMORY);
+    } else if (machine->memory < FIRMWARE_LEAST_MEMORY) {
+        entry_fail(fields[MEMORY], "memory: the firmware needs at least %dM",
+                   FIRMWARE_LEAST_MEMORY);
     }
     machine->cpus = entry_integer(fields[CPUS], 1, MAX_CPUS, 1);
     machine->kvm = entry_quantity(fields[KVM], QUANTITY_SWITCH, false);

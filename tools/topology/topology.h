@@ -48,7 +48,8 @@ typedef struct DeviceKind {
     const char *name_property;   /* and its name */
     bool is_seeded;
     bool is_switch; /* its cables, and what it reports, are portN and portN-* */
-    bool trains;    /* it reports `up` */
+    bool needs_cable;
+    bool trains; /* it reports `up` */
     const Fabric *fabric;
 } DeviceKind;
 
