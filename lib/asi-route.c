@@ -5,18 +5,23 @@
 /* x^7 + x^6 + x^2 + 1, which catches any three wrong bits in a header. */
 #define CRC_POLYNOMIAL 0x45
 #define CRC_ONES       0x7f
-#define CRC_TOP        0x40
 
 #define CHANGED_IN_TRANSIT (ASI_HEADER_POINTER | ASI_HEADER_FECN)
 
+/* The CRC is kept in a byte's top bits, and takes four at a time. */
+#define STEP(top)   ((uint8_t)((top) << 1 ^ ((top) >> 7) * (CRC_POLYNOMIAL << 1)))
+#define NIBBLE(top) STEP(STEP(STEP(STEP((top) << 4))))
+#define FOUR(top)   NIBBLE(top), NIBBLE(top + 1), NIBBLE(top + 2), NIBBLE(top + 3)
+
 static uint8_t crc_of_word(uint8_t crc, uint32_t word)
 {
-    for (int bit = 31; bit >= 0; bit--) {
-        bool differs = !!(crc & CRC_TOP) != ((word >> bit) & 1);
+    static const uint8_t nibbles[] = { FOUR(0), FOUR(4), FOUR(8), FOUR(12) };
+    uint8_t top = crc << 1;
 
-        crc = ((crc << 1) & CRC_ONES) ^ (differs ? CRC_POLYNOMIAL : 0);
+    for (int bit = 28; bit >= 0; bit -= 4) {
+        top = top << 4 ^ nibbles[(top >> 4 ^ word >> bit) & 0xf];
     }
-    return crc;
+    return top >> 1;
 }
 
 uint8_t asi_header_crc(const uint8_t *packet)

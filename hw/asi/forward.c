@@ -42,6 +42,18 @@ static void notify_source(AsiSwitch *s, AsiPort *ingress, unsigned egress,
     asi_send_on(ingress, notice);
 }
 
+/*
+ * On hardware one input cannot outrun an output that is as fast and has credit.
+ * Here it can, whenever the host is late in running the far end.
+ */
+static bool waits_only_for_host(const AsiPort *ingress, const AsiPort *egress,
+                                const AsiChannel *channel)
+{
+    return egress->up && !egress->wire->is_braked &&
+           channel->busy_sources == BP_BIT(ingress->number) &&
+           !egress->session.to_replay && !asi_window_is_open(egress);
+}
+
 /* Returns the responses that are due to the packet itself. */
 static uint32_t meet_congestion(AsiSwitch *s, AsiPort *ingress, AsiPort *egress,
                                 const AsiHeader *arrived)
@@ -49,7 +61,8 @@ static uint32_t meet_congestion(AsiSwitch *s, AsiPort *ingress, AsiPort *egress,
     AsiCongestion *congestion = &s->congestion[egress->number];
     AsiChannel *channel = asi_channel_for(egress, arrived->traffic_class);
 
-    if (channel->bytes <= congestion->threshold) {
+    if (channel->bytes <= congestion->threshold ||
+        waits_only_for_host(ingress, egress, channel)) {
         return 0;
     }
     asi_count(egress, ASI_COUNT_CONGESTED, 1);

@@ -107,9 +107,10 @@ struct Cable {
     bool restored;
 
     uint8_t *input;
-    size_t input_length;
+    size_t input_start, input_end; /* of what is not yet a whole frame */
     bool receiving;
     bool client_waits;
+    int64_t polled_at; /* in host time */
 };
 
 /* transport.c */
@@ -150,6 +151,11 @@ void cable_capture_carrier(Cable *cable, bool up);
 void cable_set_capture(Object *obj, const char *path, Error **errp);
 char *cable_get_capture(Object *obj, Error **errp);
 
+/* linger.c */
+/* After the main loop has served input. */
+void cable_linger(void);
+void cable_polled_in_vain(Cable *cable);
+
 /* wait.c */
 void cable_wait_register(Cable *cable);
 
@@ -161,7 +167,8 @@ WireShape cable_shape(const Cable *cable);
 void cable_send(Cable *cable, const PortFrame *frame);
 void cable_connected(Cable *cable);
 void cable_disconnected(Cable *cable);
-void cable_receive(Cable *cable);
+/* Returns whether there was any input. */
+bool cable_receive(Cable *cable);
 void cable_output_drained(Cable *cable);
 void cable_write_frame(Cable *cable, enum CableFrameKind kind,
                        const PortFrame *frame, int64_t time);

@@ -143,6 +143,7 @@ void cable_line_send(Cable *cable, const PortFrame *frame)
                   !(frame->flags & (CABLE_FLAG_SIGNAL | CABLE_FLAG_LOST));
     HeldFrame *held;
 
+    cable->port.is_braked = due != now;
     if (due == now && !faulty && !line->held_bytes &&
         !(frame->flags & CABLE_FLAG_LOST) && !cable->capture.on) {
         cable_write_frame(cable, CABLE_FRAME_DATA, frame, now);
@@ -153,7 +154,7 @@ void cable_line_send(Cable *cable, const PortFrame *frame)
     held->leaves = line->busy_until;
     held->due = due;
     held->size = sizeof(*held) + frame->length;
-    held->frame = *frame;
+    held->frame = port_frame_whole(frame);
     held->frame.data = held->data;
     if (frame->length) {
         memcpy(held->data, frame->data, frame->length);

@@ -46,6 +46,8 @@ struct Port {
     const PortClient *unplugged; /* the client, while it is away */
     void *opaque;
     bool up;
+    /* Set by a cable: a rate or a delay held up the latest frame. */
+    bool is_braked;
     /* Set by the client: its wire's rate in bit/s, for pacing. 0 is none. */
     uint64_t line_rate;
     /*
@@ -105,6 +107,19 @@ static inline void port_poll(Port *port)
 bool port_wait(bool (*done)(void *opaque), void *opaque, unsigned timeout_ms);
 
 /* For providers. */
+
+/* Copies a frame's loan into its gap, for a provider that needs it whole. */
+static inline PortFrame port_frame_whole(const PortFrame *frame)
+{
+    PortFrame whole = *frame;
+
+    if (frame->loan.length) {
+        memcpy((uint8_t *)frame->data + frame->loan.at, frame->loan.bytes,
+               frame->loan.length);
+        whole.loan.length = 0;
+    }
+    return whole;
+}
 
 void port_set_carrier(Port *port, bool up);
 void port_deliver(Port *port, const PortFrame *frame);

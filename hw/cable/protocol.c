@@ -9,13 +9,13 @@
 #include "hw/backplane/trace.h"
 #include "system/runstate.h"
 
+#define LONGEST_FRAME (sizeof(CableHeader) + CABLE_MAX_PAYLOAD)
+
 /* One read's worth, which is also the budget of one pass. */
-#define INPUT_SIZE (256 * KiB)
+#define INPUT_SIZE (4 * LONGEST_FRAME)
 #define MAX_UNSENT (256 * KiB)
 
 #define GREETING_DEADLINE_MS 10000
-
-QEMU_BUILD_BUG_ON(INPUT_SIZE < sizeof(CableHeader) + CABLE_MAX_PAYLOAD);
 
 static const char *label(const Cable *cable)
 {
@@ -53,12 +53,22 @@ void cable_write_frame(Cable *cable, enum CableFrameKind kind,
         .content = cpu_to_le32(frame->content),
         .time = cpu_to_le64(time),
     };
-    const struct iovec iov[] = {
+    struct iovec iov[4] = {
         { &header, sizeof(header) },
         { (void *)frame->data, frame->length },
     };
+    int count = 2;
 
-    cable_transport_write(cable, iov, ARRAY_SIZE(iov));
+    if (frame->loan.length) {
+        size_t rest = frame->loan.at + frame->loan.length;
+
+        iov[1].iov_len = frame->loan.at;
+        iov[count++] =
+            (struct iovec){ (void *)frame->loan.bytes, frame->loan.length };
+        iov[count++] = (struct iovec){ (uint8_t *)frame->data + rest,
+                                       frame->length - rest };
+    }
+    cable_transport_write(cable, iov, count);
 }
 
 static void set_carrier(Cable *cable, bool up)
@@ -203,41 +213,48 @@ static size_t receive_frame(Cable *cable, const uint8_t *data, size_t size)
 
 static void consume_input(Cable *cable)
 {
-    size_t start = 0;
-    size_t used;
+    size_t used, left;
 
     do {
         used = (cable->greeted ? receive_frame : receive_greeting)(
-            cable, cable->input + start, cable->input_length - start);
-        start += used;
+            cable, cable->input + cable->input_start,
+            cable->input_end - cable->input_start);
         if (!cable->transport.connected) {
             return;
         }
+        cable->input_start += used;
     } while (used);
-    cable->input_length -= start;
-    memmove(cable->input, cable->input + start, cable->input_length);
+
+    /* Part of a frame moves only if the rest might not fit behind it. */
+    left = cable->input_end - cable->input_start;
+    if (!left || INPUT_SIZE - cable->input_start < LONGEST_FRAME) {
+        memmove(cable->input, cable->input + cable->input_start, left);
+        cable->input_start = 0;
+        cable->input_end = left;
+    }
 }
 
-void cable_receive(Cable *cable)
+bool cable_receive(Cable *cable)
 {
     ssize_t count;
 
     if (cable->receiving || !cable->transport.connected ||
         !runstate_is_running()) {
-        return;
+        return false;
     }
-    count = cable_transport_read(cable, cable->input + cable->input_length,
-                                 INPUT_SIZE - cable->input_length);
+    count = cable_transport_read(cable, cable->input + cable->input_end,
+                                 INPUT_SIZE - cable->input_end);
     if (count < 0) {
         cable_transport_close(cable, false);
     } else if (count) {
-        cable->input_length += count;
+        cable->input_end += count;
         cable->receiving = true;
         consume_input(cable);
         cable->receiving = false;
         cable_transport_flush(cable);
         cable_output_drained(cable);
     }
+    return count > 0;
 }
 
 /* Restored cables go down in turn, and a client may try one that has yet to. */
@@ -286,7 +303,8 @@ void cable_disconnected(Cable *cable)
 {
     timer_del(cable->greeting_timer);
     cable->greeted = false;
-    cable->input_length = 0;
+    cable->input_start = 0;
+    cable->input_end = 0;
     cable->peer_features = 0;
     cable->peer_carrier = (CableCarrier){};
     set_carrier(cable, false);
@@ -385,7 +403,9 @@ static void cable_port_send(Port *port, const PortFrame *frame)
     assert(port->up && frame->length <= CABLE_MAX_PAYLOAD &&
            frame->content <= CABLE_MAX_CONTENT);
     if (unlikely(trigger_is_armed(&cable->aim.trigger))) {
-        cable_aim_send(cable, frame);
+        PortFrame whole = port_frame_whole(frame);
+
+        cable_aim_send(cable, &whole);
     } else {
         cable_send(cable, frame);
     }
@@ -393,7 +413,9 @@ static void cable_port_send(Port *port, const PortFrame *frame)
 
 static void cable_port_poll(Port *port)
 {
-    cable_receive(cable_of(port));
+    if (!cable_receive(cable_of(port))) {
+        cable_polled_in_vain(cable_of(port));
+    }
 }
 
 const PortOps cable_port_ops = {

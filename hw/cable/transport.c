@@ -5,6 +5,7 @@
 #include "qemu/iov.h"
 #include "qemu/main-loop.h"
 #include "qemu/sockets.h"
+#include "qemu/units.h"
 #include "hw/backplane/cable/internal.h"
 #include "hw/backplane/common/registers.h"
 #include "system/runstate.h"
@@ -16,6 +17,9 @@
 
 #define KEEP_ALIVE_S      5
 #define KEEP_ALIVE_PROBES 5
+
+/* Linux doubles it, which holds the longest message. TCP sizes its own. */
+#define UNIX_SEND_BUFFER (512 * KiB)
 
 /* Smaller writes that answer one batch of input share a system call. */
 #define BATCH_BELOW_BYTES 4096
@@ -36,7 +40,9 @@ static void set_handlers(QIOChannelSocket *socket, IOHandler *readable,
 
 static void on_readable(void *opaque)
 {
-    cable_receive(opaque);
+    if (cable_receive(opaque)) {
+        cable_linger();
+    }
 }
 
 static void on_writable(void *opaque)
@@ -81,6 +87,8 @@ static void adopt_socket(Cable *cable, QIOChannelSocket *socket)
 {
     if (socket->localAddr.ss_family != AF_UNIX) {
         keep_alive(socket);
+    } else {
+        set_option(socket, SOL_SOCKET, SO_SNDBUF, UNIX_SEND_BUFFER);
     }
     qio_channel_set_blocking(QIO_CHANNEL(socket), false, NULL);
     qio_channel_set_delay(QIO_CHANNEL(socket), false);

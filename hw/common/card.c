@@ -16,7 +16,7 @@ InterfaceInfo card_interfaces[] = {
 
 /*
  * A message is a write to wherever the guest chose, our own registers
- * included, so it is sent from a guarded bottom half and nowhere else.
+ * included, so it is sent only under the guard, and when all work is done.
  */
 static void card_send_messages(void *opaque)
 {
@@ -42,7 +42,22 @@ static void card_irq_update(Card *card)
     device_set_intx(&card->faults, asserted && !messages);
     if (messages && risen) {
         card->unsignalled |= risen;
-        qemu_bh_schedule(card->message_bh);
+        if (!card->in_access) {
+            qemu_bh_schedule(card->message_bh);
+        }
+    }
+}
+
+void card_begin_access(Card *card)
+{
+    card->in_access = true;
+}
+
+void card_end_access(Card *card)
+{
+    card->in_access = false;
+    if (card->unsignalled) {
+        card_send_messages(card);
     }
 }
 
@@ -85,18 +100,45 @@ void card_write_config(Card *card, uint32_t address, uint32_t value, int size)
     }
 }
 
+static const MemTxAttrs ram_only = { .memory = true };
+
+static bool card_may_dma(PCIDevice *pci, uint64_t address, size_t size,
+                         DMADirection direction)
+{
+    return !device_fails_dma(pci, direction) &&
+           size - 1 <= UINT64_MAX - address;
+}
+
 static bool card_dma(PCIDevice *pci, uint64_t address, void *data, size_t size,
                      DMADirection direction)
 {
-    const MemTxAttrs ram_only = { .memory = true };
+    return !size || (card_may_dma(pci, address, size, direction) &&
+                     pci_dma_rw(pci, address, data, size, direction,
+                                ram_only) == MEMTX_OK);
+}
+
+const void *card_dma_borrow(PCIDevice *pci, uint64_t address, void *spare,
+                            size_t size)
+{
+    hwaddr offset, length = size;
+    MemoryRegion *region;
 
     if (!size) {
-        return true;
+        return spare;
     }
-    return !device_fails_dma(pci, direction) &&
-           size - 1 <= UINT64_MAX - address &&
-           pci_dma_rw(pci, address, data, size, direction, ram_only) ==
-               MEMTX_OK;
+    if (!card_may_dma(pci, address, size, DMA_DIRECTION_TO_DEVICE)) {
+        return NULL;
+    }
+    region = address_space_translate(pci_get_address_space(pci), address,
+                                     &offset, &length, false, ram_only);
+    if (length == size && memory_access_is_direct(region, false, ram_only)) {
+        smp_mb(); /* as pci_dma_rw() has */
+        return qemu_map_ram_ptr(region->ram_block, offset);
+    }
+    return pci_dma_rw(pci, address, spare, size, DMA_DIRECTION_TO_DEVICE,
+                      ram_only) == MEMTX_OK
+               ? spare
+               : NULL;
 }
 
 bool card_dma_read(PCIDevice *pci, uint64_t address, void *data, size_t size)

@@ -23,6 +23,7 @@ typedef struct Card {
     const uint32_t *vector_causes;
     unsigned vectors;
     QEMUBH *message_bh;
+    bool in_access;
     DeviceFaults faults;
 
     /* Interrupt causes, a bit each. */
@@ -67,6 +68,13 @@ void card_irq_raise(Card *card, uint32_t events);
 void card_irq_acknowledge(Card *card, uint32_t events);
 void card_irq_enable(Card *card, uint32_t causes);
 
+/*
+ * Round a register access. Its messages are then sent at its end, under the
+ * access's own re-entrancy guard, which spares the main loop a wake-up.
+ */
+void card_begin_access(Card *card);
+void card_end_access(Card *card);
+
 static inline uint32_t card_irq_status(const Card *card)
 {
     return card->levels | card->events;
@@ -77,6 +85,12 @@ static inline uint32_t card_irq_status(const Card *card)
  * see device_dma_was_failed() before blaming the driver.
  */
 bool card_dma_read(PCIDevice *pci, uint64_t address, void *data, size_t size);
+/*
+ * A read with no copy: returns where the data is, which is SPARE unless it is
+ * one piece of RAM; or NULL. That holds while the caller has the RCU lock.
+ */
+const void *card_dma_borrow(PCIDevice *pci, uint64_t address, void *spare,
+                            size_t size);
 bool card_dma_write(PCIDevice *pci, uint64_t address, const void *data,
                     size_t size);
 

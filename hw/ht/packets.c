@@ -94,6 +94,7 @@ static void transmit(HtEnd *end, const PortFrame *frame)
 
     if (!(frame->flags & CABLE_FLAG_SIGNAL) &&
         (may_be_corrupted(end) || forces_crc_errors(end))) {
+        coded = port_frame_whole(frame);
         ht_burst_encode(&burst, frame->data, forces_crc_errors(end),
                         end->tx_stream);
         if (too_fast_for_wire(end)) {

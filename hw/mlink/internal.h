@@ -219,6 +219,9 @@ typedef struct MlinkFrame {
     uint32_t length; /* of what follows them */
     bool checked;
     bool garbled;
+    /* Its last bytes, if they are still in the guest's memory. */
+    const void *borrowed;
+    uint32_t borrowed_length;
 } MlinkFrame;
 
 /* link.c */
@@ -226,6 +229,9 @@ extern const PortClient mlink_port_client;
 /* Does all that can be done now. Every entry into the device ends with it. */
 void mlink_run(Mlink *s);
 void mlink_poll(Mlink *s);
+/* Ends a frame with the guest's data. Returns false if that DMA fails. */
+bool mlink_add_data(Mlink *s, MlinkFrame *frame, uint64_t address,
+                    uint32_t count);
 /* STALLED remembers the answer, so that one stall is counted once. */
 bool mlink_can_send(Mlink *s, unsigned link, bool *stalled);
 void mlink_send(Mlink *s, unsigned link, const MlinkFrame *outgoing);

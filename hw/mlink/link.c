@@ -22,6 +22,7 @@ void mlink_run(Mlink *s)
 {
     bool progress;
 
+    RCU_READ_LOCK_GUARD(); /* for mlink_add_data() */
     do {
         progress = false;
         for (unsigned link = 0; link < MLINK_LINKS; link++) {
@@ -66,13 +67,23 @@ void mlink_send(Mlink *s, unsigned link, const MlinkFrame *outgoing)
         .data = s->frame,
     };
 
+    if (outgoing->borrowed) {
+        frame.loan.bytes = outgoing->borrowed;
+        frame.loan.length = outgoing->borrowed_length;
+        frame.loan.at = frame.length - frame.loan.length;
+    }
     if (frame.type & MLINK_FRAME_DROP) {
         frame.flags = frame.length ? CABLE_FLAG_SIGNAL : 0;
     } else {
         bool checked = outgoing->checked || outgoing->garbled ||
                        port_wants_checksums(port);
-        uint32_t crc = checked ? checksum(body, outgoing->length) : 0;
+        uint32_t crc = 0;
 
+        /* Of a copy, which the guest cannot change meanwhile. */
+        if (checked) {
+            frame = port_frame_whole(&frame);
+            crc = checksum(body, outgoing->length);
+        }
         stl_le_p(body + outgoing->length, outgoing->garbled ? ~crc : crc);
         frame.flags = checked ? CABLE_FLAG_CHECKED : 0;
         frame.length += MLINK_CHECKSUM_SIZE;
@@ -84,6 +95,20 @@ void mlink_send(Mlink *s, unsigned link, const MlinkFrame *outgoing)
     frame.content = frame.length;
     s->links[link].counts.tx_packets++;
     port_send(port, &frame);
+}
+
+bool mlink_add_data(Mlink *s, MlinkFrame *frame, uint64_t address,
+                    uint32_t count)
+{
+    uint8_t *place = s->frame + frame->lead + frame->length;
+    const void *data = card_dma_borrow(&s->parent_obj, address, place, count);
+
+    if (data) {
+        frame->borrowed = data == place ? NULL : data;
+        frame->borrowed_length = count;
+        frame->length += count;
+    }
+    return data;
 }
 
 bool mlink_open_frame(Mlink *s, unsigned link, const PortFrame *frame,

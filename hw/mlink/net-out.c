@@ -298,12 +298,10 @@ static void send_next_frame(Mlink *s)
         frame.type |= MLINK_FRAME_FIRST;
         frame.length = put_header(s, s->frame + frame.lead);
     }
-    if (!card_dma_read(&s->parent_obj, address,
-                       s->frame + frame.lead + frame.length, count)) {
+    if (!mlink_add_data(s, &frame, address, count)) {
         dma_failed(s, MLINK_OUT_BUF, address);
         return;
     }
-    frame.length += count;
     frame.checked = tx->checked;
     mlink_send(s, tx->unit, &frame);
     if (!tx->opened) {

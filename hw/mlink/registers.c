@@ -526,12 +526,15 @@ static bool write_register(Mlink *s, unsigned offset, uint32_t value)
 
 static uint64_t mlink_read(void *opaque, hwaddr offset, unsigned size)
 {
+    Mlink *s = opaque;
     uint32_t value = 0;
 
+    card_begin_access(&s->card);
     if (!read_register(opaque, offset, &value)) {
         register_refuse_read(opaque, name_at, offset);
     }
     register_trace_read(opaque, name_at, offset, value);
+    card_end_access(&s->card);
     return value;
 }
 
@@ -539,11 +542,15 @@ static uint64_t mlink_read(void *opaque, hwaddr offset, unsigned size)
 static void mlink_write(void *opaque, hwaddr offset, uint64_t value,
                         unsigned size)
 {
+    Mlink *s = opaque;
+
+    card_begin_access(&s->card);
     register_trace_write(opaque, name_at, offset, value);
     if (!write_register(opaque, offset, value)) {
         register_refuse_write(opaque, name_at, offset);
     }
-    mlink_run(opaque);
+    mlink_run(s);
+    card_end_access(&s->card);
 }
 
 static bool mlink_accepts(void *opaque, hwaddr offset, unsigned size,

@@ -122,7 +122,20 @@ enum AsiOperation {
     ASI_SEND_MESSAGE,
     ASI_SEND_LOAD,
     ASI_SEND_STORE,
+    ASI_SEND_GATHERED = 7, /* a frame, from a list of fragments */
 };
+
+/* Together they have the frame's length. The list needs no end. */
+typedef struct AsiFragment {
+    uint64_t address;
+    uint64_t length;
+} AsiFragment;
+
+#define ASI_MAX_FRAGMENTS 64
+
+/* A gathered frame's `offset`: the Internet checksum to fill in, unless 0. */
+#define ASI_CHECKSUM_START BP_MASK(15, 0)
+#define ASI_CHECKSUM_AT    BP_MASK(31, 16)
 
 #define ASI_MAX_TRANSFER 0x100000 /* of a load or a store */
 
@@ -154,6 +167,9 @@ typedef struct AsiReceiveDescriptor {
 
 #define ASI_SOURCE_NODE    BP_MASK(7, 0) /* of a message */
 #define ASI_SOURCE_CHECKED BP_BIT(8)
+/* Of a frame: the ones' complement sum of its bytes from ASI_SUM_START on. */
+#define ASI_SOURCE_SUM BP_MASK(31, 16)
+#define ASI_SUM_START  14
 
 _Static_assert(sizeof(AsiSendDescriptor) == 32, "no padding");
 _Static_assert(sizeof(AsiReceiveDescriptor) == 32, "no padding");

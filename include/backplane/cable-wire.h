@@ -56,6 +56,11 @@ typedef struct PortFrame {
     uint32_t content; /* see CableHeader */
     uint32_t length;
     const void *data; /* valid only during the call */
+    /* Only when sending: these bytes stand for a gap that `data` has. */
+    struct {
+        const void *bytes;
+        uint32_t at, length;
+    } loan;
 } PortFrame;
 
 /*

@@ -81,8 +81,14 @@ static const Mistake mistakes[] = {
     { "no-type", LINUX("devices: {d: {msix: off}}"),
       "1: device d needs a 'type'" },
     { "endpoint-property",
-      WITH_DEVICE("        type: rapidio-endpoint\n        context: 8\n")
-      "switches: {s: rapidio-switch}\nlinks: [[a.d0, s.0]]\n",
+      WITH_DEVICE(
+          "        type: rapidio-endpoint\n        context: 8\n") "switches: "
+                                                                  "{s: "
+                                                                  "rapidio-"
+                                                                  "switch}"
+                                                                  "\nlinks: "
+                                                                  "[[a.d0, "
+                                                                  "s.0]]\n",
       "7: a.d0: .*did you mean 'contexts'" },
     { "rapidio-switch-property",
       ONE_FIRMWARE("") "switches:\n  s: {type: rapidio-switch, dev-32: on}\n",

@@ -11,6 +11,7 @@ static const char *check_length(const AsiSendDescriptor *d)
                    ? "a packet has a header, and at most FABRIC_MPS bytes more"
                    : NULL;
     case ASI_SEND_ETHERNET:
+    case ASI_SEND_GATHERED:
         return !d->length || d->length > ASI_MAX_MESSAGE
                    ? "a frame has from 1 to 65536 bytes"
                    : NULL;
@@ -62,7 +63,10 @@ static const char *check_flags(uint32_t control)
 
 const char *asi_check_descriptor(const AsiSendDescriptor *descriptor)
 {
-    return check_length(descriptor) ?: check_flags(descriptor->control);
+    bool gathers =
+        BP_GET(ASI_SEND_OPERATION, descriptor->control) == ASI_SEND_GATHERED;
+
+    return check_length(descriptor) ?: check_flags(descriptor->control) ?: gathers ? asi_check_checksum(descriptor) : NULL;
 }
 
 static uint32_t tail_register(AsiEndpoint *s, AsiClass *tc)
@@ -83,10 +87,10 @@ void asi_job_refuse(AsiEndpoint *s, AsiClass *tc, AsiJob *job,
     asi_job_end(tc, job, ASI_BAD_DESCRIPTOR);
 }
 
-static bool fail_dma(AsiEndpoint *s, AsiClass *tc, AsiJob *job)
+static bool fail_dma(AsiEndpoint *s, AsiClass *tc, AsiJob *job,
+                     uint64_t address)
 {
-    asi_blame_memory(s, tail_register(s, tc), "a buffer",
-                     job->descriptor.address);
+    asi_blame_memory(s, tail_register(s, tc), "a buffer", address);
     asi_job_end(tc, job, ASI_DMA_FAILED);
     return false;
 }
@@ -96,7 +100,14 @@ bool asi_job_read(AsiEndpoint *s, AsiClass *tc, AsiJob *job, uint32_t offset,
 {
     return card_dma_read(&s->parent_obj, job->descriptor.address + offset, data,
                          size) ||
-           fail_dma(s, tc, job);
+           fail_dma(s, tc, job, job->descriptor.address);
+}
+
+bool asi_job_read_at(AsiEndpoint *s, AsiClass *tc, AsiJob *job,
+                     uint64_t address, void *data, size_t size)
+{
+    return card_dma_read(&s->parent_obj, address, data, size) ||
+           fail_dma(s, tc, job, address);
 }
 
 bool asi_job_write(AsiEndpoint *s, AsiClass *tc, AsiJob *job, uint32_t offset,
@@ -104,7 +115,7 @@ bool asi_job_write(AsiEndpoint *s, AsiClass *tc, AsiJob *job, uint32_t offset,
 {
     return card_dma_write(&s->parent_obj, job->descriptor.address + offset,
                           data, size) ||
-           fail_dma(s, tc, job);
+           fail_dma(s, tc, job, job->descriptor.address);
 }
 
 static const char *read_header(AsiEndpoint *s, AsiClass *tc, AsiJob *job)
@@ -134,6 +145,7 @@ static const char *choose_pi(AsiEndpoint *s, AsiClass *tc, AsiJob *job)
                    ? NULL
                    : "a message's PI must be from 8 to 254, and no tunnel's";
     case ASI_SEND_ETHERNET:
+    case ASI_SEND_GATHERED:
         job->pi = asi_tunnel_pi(s, ASI_TUNNEL_ETHERNET);
         break;
     default:

@@ -118,6 +118,10 @@ typedef struct AsiClass {
 
     QTAILQ_HEAD(, AsiReply) replies;
     uint32_t reply_count;
+
+    /* Not saved: a gathered frame, and whose it is. */
+    uint8_t *frame;
+    const AsiJob *frame_of;
 } AsiClass;
 
 /* A payload of which some segments have come. */
@@ -338,6 +342,12 @@ bool asi_meter_allows(AsiEndpoint *s, AsiMeter *meter);
 void asi_meter_charge(AsiEndpoint *s, AsiMeter *meter, size_t bytes);
 void asi_meter_cut(AsiEndpoint *s, AsiMeter *meter);
 
+/* frame.c */
+uint16_t asi_internet_sum(const uint8_t *data, size_t size);
+const char *asi_check_checksum(const AsiSendDescriptor *descriptor);
+bool asi_gathered_read(AsiEndpoint *s, AsiClass *tc, AsiJob *job,
+                       uint32_t offset, void *data, size_t size);
+
 /* descriptor.c */
 void asi_job_fetch(AsiEndpoint *s, AsiClass *tc);
 const char *asi_check_descriptor(const AsiSendDescriptor *descriptor);
@@ -346,6 +356,8 @@ void asi_job_refuse(AsiEndpoint *s, AsiClass *tc, AsiJob *job,
 /* These two end the job if they fail. */
 bool asi_job_read(AsiEndpoint *s, AsiClass *tc, AsiJob *job, uint32_t offset,
                   void *data, size_t size);
+bool asi_job_read_at(AsiEndpoint *s, AsiClass *tc, AsiJob *job,
+                     uint64_t address, void *data, size_t size);
 bool asi_job_write(AsiEndpoint *s, AsiClass *tc, AsiJob *job, uint32_t offset,
                    const void *data, size_t size);
 

@@ -53,6 +53,10 @@ enum AsiStatus asi_deliver(AsiEndpoint *s, enum AsiQueue queue,
     }
     status = fill_buffer(s, ring, &d, data, size);
     asi_header_pack(header, d.header);
+    if (queue == ASI_QUEUE_ETHERNET && size > ASI_SUM_START) {
+        source = BP_PUT(ASI_SOURCE_SUM, asi_internet_sum(data + ASI_SUM_START,
+                                                         size - ASI_SUM_START));
+    }
     d.source = cpu_to_le32(source);
     trace_asi_endpoint_received(device_label(DEVICE(s)), queue, ring->head,
                                 header->pi, size, status);

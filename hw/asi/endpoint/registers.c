@@ -347,6 +347,7 @@ static void write_register(void *opaque, hwaddr offset, uint64_t value,
         return;
     }
     register_trace_write(DEVICE(s), name_of, offset, value);
+    card_begin_access(&s->card);
     if (place.name) {
         mistake = place.block->write(s, place.unit, place.offset, value);
     } else if (offset >= ASI_LOCAL_SPACE) {
@@ -358,6 +359,7 @@ static void write_register(void *opaque, hwaddr offset, uint64_t value,
         asi_blame(s, offset, "%s; 0x%" PRIx64 " is ignored", mistake, value);
     }
     asi_run(&s->component);
+    card_end_access(&s->card);
 }
 
 const MemoryRegionOps asi_register_ops = {

@@ -31,8 +31,10 @@ static bool read_payload(AsiEndpoint *s, AsiClass *tc, AsiJob *job,
     if (from < first) {
         asi_set_word(out, ASI_MESSAGE_CONTROL, asi_message_control(s, job));
     }
-    if (!asi_job_read(s, tc, job, first - data_start(job), out + (first - from),
-                      last - first)) {
+    if (!(asi_job_is(job, ASI_SEND_GATHERED)
+              ? asi_gathered_read
+              : asi_job_read)(s, tc, job, first - data_start(job),
+                              out + (first - from), last - first)) {
         return false;
     }
     if (asi_job_is_checked(job)) {

@@ -23,6 +23,8 @@ static bool has_one_target(const AsiJob *job)
 void asi_send_forget(AsiClass *tc)
 {
     tc->oldest = tc->ring.head;
+    tc->frame_of = NULL;
+    g_clear_pointer(&tc->frame, g_free);
     memset(tc->jobs, 0, sizeof(tc->jobs));
     memset(tc->requests, 0, sizeof(tc->requests));
 }
@@ -33,6 +35,9 @@ void asi_job_end(AsiClass *tc, AsiJob *job, enum AsiStatus status)
         if (&tc->jobs[tc->requests[i].job] == job) {
             tc->requests[i].length = 0;
         }
+    }
+    if (tc->frame_of == job) {
+        tc->frame_of = NULL;
     }
     job->unanswered = 0;
     job->state = ASI_JOB_ENDED;

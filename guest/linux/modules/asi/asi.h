@@ -9,6 +9,7 @@
 #include <linux/spinlock.h>
 #include <linux/workqueue.h>
 
+#include "../common/buffers.h"
 #include "../common/napi-watch.h"
 #include "../common/pages.h"
 #include "asi-rings.h"
@@ -17,6 +18,8 @@
 /* Frames and requests have half of a send ring each. */
 #define ASI_SEND_SLOTS 256
 #define ASI_SLOTS_EACH (ASI_SEND_SLOTS / 2)
+
+#define ASI_SPARE_BUFFERS 32
 
 #define ASI_PIS (BP_MAX(ASI_HEADER_PI) + 1)
 
@@ -56,9 +59,10 @@ struct asi_area {
  * @descriptors: the memory of @ring
  * @requests: by slot; NULL for a frame
  * @lengths: by slot, of a frame
+ * @mapped: by slot, a frame that the card gathers; NULL if it is copied
  * @waiting: requests that have no slot yet
  * @posted_requests: how many have one
- * @frames: copies of the frames that are being sent, one after another
+ * @frames: the frames that are being sent, or their lists of fragments, in turn
  * @next_frame: an offset in @frames
  * @frame_bytes: how much of @frames is in use
  * @stopped: for good
@@ -69,6 +73,10 @@ struct asi_sender {
 	struct asi_area descriptors;
 	struct asi_request *requests[ASI_SEND_SLOTS];
 	u32 lengths[ASI_SEND_SLOTS];
+	struct asi_mapped_frame {
+		struct sk_buff *skb;
+		AsiFragment *list;
+	} mapped[ASI_SEND_SLOTS];
 	struct list_head waiting;
 	unsigned int posted_requests;
 	struct asi_area frames;
@@ -80,7 +88,7 @@ struct asi_sender {
 struct asi_receiver {
 	struct asi_ring ring;
 	struct asi_area descriptors;
-	struct asi_area *buffers; /* by slot */
+	struct bp_buffer *buffers; /* by slot */
 };
 
 struct asi_window {
@@ -99,6 +107,7 @@ struct asi_window {
  * @recovery_work: starts the rings that have stopped themselves
  * @senders: by traffic class
  * @receivers: by enum AsiQueue
+ * @spares: stand in for buffers while the network stack keeps those
  * @counters: for ethtool
  * @files: its character device
  * @clients_lock: for the next two, and for what clients have yet to read or to
@@ -118,6 +127,7 @@ struct asi {
 	struct delayed_work recovery_work;
 	struct asi_sender senders[ASI_CLASSES];
 	struct asi_receiver receivers[ASI_QUEUES];
+	struct bp_buffer spares[ASI_SPARE_BUFFERS];
 	atomic_long_t counters[ASI_COUNTERS];
 	struct asi_files *files;
 
@@ -166,12 +176,13 @@ void asi_sender_start(struct asi *asi, unsigned int tc);
 void asi_sender_stop(struct asi *asi, unsigned int tc);
 void asi_sender_poll(struct asi *asi, unsigned int tc);
 void asi_sender_kick(struct asi *asi, unsigned int tc);
+/* Takes the frame. */
 void asi_send_frame(struct asi *asi, struct sk_buff *skb, u32 control);
 void asi_send_request(struct asi *asi, unsigned int tc,
 		      struct asi_request *request);
 
 /* receive.c */
-int asi_receiver_init(struct asi *asi, enum AsiQueue queue);
+int asi_receivers_init(struct asi *asi);
 void asi_receiver_start(struct asi *asi, enum AsiQueue queue);
 int asi_receiver_poll(struct asi *asi, enum AsiQueue queue, int budget);
 
@@ -180,7 +191,7 @@ void asi_net_init(struct asi *asi);
 void asi_net_sent(struct asi *asi, unsigned int tc, u32 length,
 		  enum AsiStatus status);
 void asi_net_receive(struct asi *asi, const AsiReceiveDescriptor *arrival,
-		     const void *data);
+		     struct bp_buffer *buffer);
 
 /* ethtool.c */
 extern const struct ethtool_ops asi_ethtool_ops;

@@ -164,9 +164,7 @@ static int asi_init_card(struct asi *asi, struct pci_dev *pdev)
 
 	for (unsigned int tc = 0; !err && tc < ASI_CLASSES; tc++)
 		err = asi_sender_init(asi, tc);
-	for (unsigned int queue = 0; !err && queue < ASI_QUEUES; queue++)
-		err = asi_receiver_init(asi, queue);
-	return err;
+	return err ?: asi_receivers_init(asi);
 }
 
 static int asi_probe(struct pci_dev *pdev, const struct pci_device_id *id)

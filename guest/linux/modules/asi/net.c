@@ -3,13 +3,13 @@
 #include <linux/etherdevice.h>
 #include <linux/if_vlan.h>
 
-#include "../common/frames.h"
 #include "asi.h"
 
 #define MAX_MTU (ASI_MAX_MESSAGE - VLAN_ETH_HLEN)
 
-/* The copy that a frame needs anyway does this work. */
-#define OFFLOADS (NETIF_F_SG | NETIF_F_HW_CSUM)
+#define OFFLOADS (NETIF_F_SG | NETIF_F_HW_CSUM | NETIF_F_RXCSUM)
+
+static_assert(ASI_SUM_START == ETH_HLEN);
 
 /* An endpoint's own address is this, and then its node number. */
 static const u8 asi_prefix[ETH_ALEN - 1] = { 0x02, 'A', 'S', 0, 0 };
@@ -40,7 +40,6 @@ static netdev_tx_t asi_start_xmit(struct sk_buff *skb,
 
 	skb_tx_timestamp(skb);
 	asi_send_frame(asi, skb, asi_control_for(skb->data));
-	dev_consume_skb_any(skb);
 	return NETDEV_TX_OK;
 }
 
@@ -70,11 +69,12 @@ void asi_net_sent(struct asi *asi, unsigned int tc, u32 length,
 }
 
 void asi_net_receive(struct asi *asi, const AsiReceiveDescriptor *arrival,
-		     const void *data)
+		     struct bp_buffer *buffer)
 {
 	u32 header = asi_word(arrival->header, 0);
 	u32 tc = BP_GET(ASI_HEADER_CLASS, header);
 	struct net_device *netdev = asi->netdev;
+	struct bp_buffer *spare;
 	struct sk_buff *skb;
 
 	if (!netif_running(netdev))
@@ -85,12 +85,22 @@ void asi_net_receive(struct asi *asi, const AsiReceiveDescriptor *arrival,
 		DEV_STATS_INC(netdev, rx_errors);
 		return;
 	}
-	skb = bp_copy_frame(&asi->napi, data, arrival->length);
+	spare = bp_find_spare(asi->spares, ASI_SPARE_BUFFERS);
+	skb = bp_take_frame(&asi->napi, spare ? buffer->page : NULL,
+			    page_address(buffer->page), arrival->length);
 	if (!skb) {
 		DEV_STATS_INC(netdev, rx_dropped);
 		return;
 	}
 
+	if (spare && bp_buffer_is_lent(buffer))
+		swap(*buffer, *spare);
+	if (netdev->features & NETIF_F_RXCSUM) {
+		u16 sum = BP_GET(ASI_SOURCE_SUM, arrival->source);
+
+		skb->csum = csum_unfold((__force __sum16)htons(sum));
+		skb->ip_summed = CHECKSUM_COMPLETE;
+	}
 	if (header & ASI_HEADER_FECN)
 		asi_count(asi, ASI_RX_CONGESTED);
 	asi_count(asi, ASI_RX_BY_CLASS + tc);

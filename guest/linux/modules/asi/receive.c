@@ -1,21 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The receive rings. Any arrival may be of the largest size, so each is copied
- * out of its buffer, which goes straight back to the card. Neither a slow
- * reader nor a lack of memory can then hold the fabric's credits.
+ * The receive rings. A buffer, or a spare, goes straight back to the card. So
+ * neither a slow reader nor a lack of memory can hold the fabric's credits.
  */
 #include "asi.h"
 
 static const struct asi_queue {
 	u32 slots;
 	u32 room;
-	void (*deliver)(struct asi *asi, const AsiReceiveDescriptor *arrival,
-			const void *data);
 } asi_queues[ASI_QUEUES] = {
-	[ASI_QUEUE_FABRIC] = { 128, ASI_MAX_MPS, asi_inbox_packet },
-	[ASI_QUEUE_ETHERNET] = { 64, ASI_MAX_MESSAGE, asi_net_receive },
-	[ASI_QUEUE_MESSAGES] = { 32, ASI_MAX_MESSAGE, asi_inbox_message },
+	[ASI_QUEUE_FABRIC] = { 128, ASI_MAX_MPS },
+	[ASI_QUEUE_ETHERNET] = { 64, ASI_MAX_MESSAGE },
+	[ASI_QUEUE_MESSAGES] = { 32, ASI_MAX_MESSAGE },
 };
+
+static void asi_deliver(struct asi *asi, enum AsiQueue queue,
+			const AsiReceiveDescriptor *arrival,
+			struct bp_buffer *buffer)
+{
+	u32 room = asi_queues[queue].room;
+
+	dma_sync_single_for_cpu(asi_device(asi), buffer->dma, room,
+				DMA_FROM_DEVICE);
+	if (queue == ASI_QUEUE_ETHERNET)
+		asi_net_receive(asi, arrival, buffer);
+	else if (queue == ASI_QUEUE_FABRIC)
+		asi_inbox_packet(asi, arrival, page_address(buffer->page));
+	else
+		asi_inbox_message(asi, arrival, page_address(buffer->page));
+	dma_sync_single_for_device(asi_device(asi), buffer->dma, room,
+				   DMA_FROM_DEVICE);
+}
 
 static void asi_refill(struct asi_receiver *receiver, u32 room)
 {
@@ -42,8 +57,8 @@ int asi_receiver_poll(struct asi *asi, enum AsiQueue queue, int budget)
 		if (status == ASI_PENDING)
 			break;
 		if (status == ASI_DONE && arrival.length <= kind->room)
-			kind->deliver(asi, &arrival,
-				      receiver->buffers[slot].memory);
+			asi_deliver(asi, queue, &arrival,
+				    &receiver->buffers[slot]);
 		else
 			asi_count(asi, ASI_RX_MALFORMED);
 	}
@@ -66,20 +81,50 @@ void asi_receiver_start(struct asi *asi, enum AsiQueue queue)
 	asi_refill(receiver, asi_queues[queue].room);
 }
 
-int asi_receiver_init(struct asi *asi, enum AsiQueue queue)
+static void asi_receivers_free(void *data)
+{
+	struct asi *asi = data;
+
+	for (unsigned int queue = 0; queue < ASI_QUEUES; queue++) {
+		struct bp_buffer *buffers = asi->receivers[queue].buffers;
+
+		if (buffers)
+			bp_buffers_free(asi_device(asi), buffers,
+					asi_queues[queue].slots,
+					asi_queues[queue].room);
+		kfree(buffers);
+	}
+	bp_buffers_free(asi_device(asi), asi->spares, ASI_SPARE_BUFFERS,
+			ASI_MAX_MESSAGE);
+}
+
+static int asi_receiver_init(struct asi *asi, enum AsiQueue queue)
 {
 	struct asi_receiver *receiver = &asi->receivers[queue];
 	const struct asi_queue *kind = &asi_queues[queue];
 	int err;
 
-	receiver->buffers = devm_kcalloc(asi_device(asi), kind->slots,
-					 sizeof(struct asi_area), GFP_KERNEL);
+	receiver->buffers =
+		kcalloc(kind->slots, sizeof(*receiver->buffers), GFP_KERNEL);
 	if (!receiver->buffers)
 		return -ENOMEM;
 
 	err = asi_area_alloc(asi, &receiver->descriptors,
 			     ASI_RING_BYTES(kind->slots));
 	for (u32 slot = 0; !err && slot < kind->slots; slot++)
-		err = asi_area_alloc(asi, &receiver->buffers[slot], kind->room);
+		err = bp_buffer_alloc(asi_device(asi), &receiver->buffers[slot],
+				      kind->room, GFP_KERNEL);
+	return err;
+}
+
+int asi_receivers_init(struct asi *asi)
+{
+	int err = devm_add_action(asi_device(asi), asi_receivers_free, asi);
+
+	for (unsigned int queue = 0; !err && queue < ASI_QUEUES; queue++)
+		err = asi_receiver_init(asi, queue);
+	if (!err)
+		bp_spares_alloc(asi_device(asi), asi->spares, ASI_SPARE_BUFFERS,
+				ASI_MAX_MESSAGE);
 	return err;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The send rings. The card cannot gather, so a frame is copied, which also
- * yields its checksum. A request brings its own buffer.
+ * The send rings. The card gathers a large frame and fills in its checksum. A
+ * small one is copied, which yields that too. A request brings its own buffer.
  */
 #include <linux/sizes.h>
 
@@ -24,6 +24,70 @@ static bool asi_has_room_for_frame(const struct asi_sender *sender)
 	       sender->frame_bytes + ASI_MAX_MESSAGE <= FRAMES_WRAP;
 }
 
+static_assert(MAX_SKB_FRAGS < ASI_MAX_FRAGMENTS);
+static_assert(ASI_MAX_FRAGMENTS * sizeof(AsiFragment) <= BP_SMALL_FRAME);
+
+/* The head is a fragment too. */
+static void asi_unmap_fragments(struct asi *asi, const AsiFragment *list,
+				unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		dma_unmap_page(asi_device(asi), list[i].address, list[i].length,
+			       DMA_TO_DEVICE);
+}
+
+static bool asi_map_fragments(struct asi *asi, struct sk_buff *skb,
+			      AsiFragment *list)
+{
+	struct device *dev = asi_device(asi);
+
+	for (unsigned int i = 0; i <= skb_shinfo(skb)->nr_frags; i++) {
+		const skb_frag_t *frag =
+			i ? &skb_shinfo(skb)->frags[i - 1] : NULL;
+		size_t length = frag ? skb_frag_size(frag) : skb_headlen(skb);
+		dma_addr_t dma =
+			frag ? skb_frag_dma_map(dev, frag, 0, length,
+						DMA_TO_DEVICE)
+			     : dma_map_page(dev, virt_to_page(skb->data),
+					    offset_in_page(skb->data), length,
+					    DMA_TO_DEVICE);
+
+		if (dma_mapping_error(dev, dma)) {
+			asi_unmap_fragments(asi, list, i);
+			return false;
+		}
+		list[i] = (AsiFragment){ dma, length };
+	}
+	return true;
+}
+
+static u32 asi_checksum_request(const struct sk_buff *skb)
+{
+	u32 start = skb_checksum_start_offset(skb);
+
+	if (skb->ip_summed != CHECKSUM_PARTIAL)
+		return 0;
+	return BP_PUT(ASI_CHECKSUM_START, start) |
+	       BP_PUT(ASI_CHECKSUM_AT, start + skb->csum_offset);
+}
+
+/* PLACE has room for the frame, and so for its list. */
+static struct asi_mapped_frame asi_describe_frame(struct asi *asi,
+						  struct sk_buff *skb,
+						  void *place,
+						  AsiSendDescriptor *descriptor)
+{
+	if (skb->len <= BP_SMALL_FRAME || !asi_map_fragments(asi, skb, place)) {
+		skb_copy_and_csum_dev(skb, place);
+		dev_consume_skb_any(skb);
+		return (struct asi_mapped_frame){};
+	}
+	descriptor->control = BP_SET(ASI_SEND_OPERATION, descriptor->control,
+				     ASI_SEND_GATHERED);
+	descriptor->offset = asi_checksum_request(skb);
+	return (struct asi_mapped_frame){ skb, place };
+}
+
 /* The class's queue stops while there is no room, so there is room now. */
 void asi_send_frame(struct asi *asi, struct sk_buff *skb, u32 control)
 {
@@ -35,15 +99,16 @@ void asi_send_frame(struct asi *asi, struct sk_buff *skb, u32 control)
 	u32 span = asi_frame_span(skb->len), slot;
 
 	spin_lock(&sender->lock);
+	slot = asi_ring_next(&sender->ring);
 	descriptor.address = sender->frames.dma + sender->next_frame;
-	skb_copy_and_csum_dev(skb,
-			      (u8 *)sender->frames.memory + sender->next_frame);
+	sender->mapped[slot] = asi_describe_frame(
+		asi, skb, (u8 *)sender->frames.memory + sender->next_frame,
+		&descriptor);
 	sender->next_frame = (sender->next_frame + span) % FRAMES_WRAP;
 	sender->frame_bytes += span;
 
-	slot = asi_ring_next(&sender->ring);
 	sender->requests[slot] = NULL;
-	sender->lengths[slot] = skb->len;
+	sender->lengths[slot] = descriptor.length;
 	asi_post_send(&sender->ring, &descriptor);
 
 	if (!asi_has_room_for_frame(sender))
@@ -106,11 +171,17 @@ static void asi_finish_slot(struct asi *asi, unsigned int tc, u32 slot,
 {
 	struct asi_sender *sender = &asi->senders[tc];
 	struct asi_request *request = sender->requests[slot];
+	struct asi_mapped_frame *frame = &sender->mapped[slot];
 
 	if (request) {
 		sender->posted_requests--;
 		request->done(request, status);
 		return;
+	}
+	if (frame->skb) {
+		asi_unmap_fragments(asi, frame->list,
+				    1 + skb_shinfo(frame->skb)->nr_frags);
+		dev_consume_skb_any(frame->skb);
 	}
 	sender->frame_bytes -= asi_frame_span(sender->lengths[slot]);
 	if (status != ASI_PENDING)

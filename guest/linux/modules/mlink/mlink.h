@@ -9,6 +9,7 @@
 #include <linux/timer.h>
 #include <linux/virtio_net.h>
 
+#include "../common/buffers.h"
 #include "../common/napi-watch.h"
 #include "backplane/mlink-batch.h"
 #include "backplane/mlink-dev.h"
@@ -104,13 +105,8 @@ struct mlink_sender {
 	dma_addr_t status_dma;
 };
 
-struct mlink_buffer {
-	struct page *page;
-	dma_addr_t dma;
-};
-
 struct mlink_net_in {
-	struct mlink_buffer buffers[MLINK_QUEUED_BUFFERS];
+	struct bp_buffer buffers[MLINK_QUEUED_BUFFERS];
 	unsigned int oldest;
 	unsigned int filled;
 	unsigned int head; /* the card's, when last read */
@@ -176,7 +172,7 @@ struct mlink {
 	u8 node;
 	unsigned long links_present;
 	struct mlink_net_in net_ins[MLINK_LINKS];
-	struct mlink_buffer spares[MLINK_SPARE_BUFFERS];
+	struct bp_buffer spares[MLINK_SPARE_BUFFERS];
 	struct mlink_chardev *chardev;
 
 	spinlock_t lock;

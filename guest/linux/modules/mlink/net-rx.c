@@ -2,29 +2,7 @@
 /* Takes a batch apart. Any node can send one, so nothing in it is trusted. */
 #include <linux/etherdevice.h>
 
-#include "../common/frames.h"
 #include "mlink.h"
-
-/*
- * The socket is charged what a copy would cost it. That is fair, since the
- * buffers are allocated whether it keeps one or not.
- */
-static struct sk_buff *mlink_lend_frame(struct mlink *ml, struct page *page,
-					const void *data, u32 length)
-{
-	u32 header = eth_get_headlen(ml->netdev, data, BP_HEADER_BYTES);
-	u32 offset = (const u8 *)data - (const u8 *)page_address(page);
-	struct sk_buff *skb = napi_alloc_skb(&ml->napi, BP_HEADER_BYTES);
-
-	if (!skb)
-		return NULL;
-
-	skb_put_data(skb, data, header);
-	get_page(page);
-	skb_add_rx_frag(skb, 0, page, offset + header, length - header,
-			PAGE_ALIGN(length - header));
-	return skb;
-}
 
 static void mlink_malformed(struct mlink *ml)
 {
@@ -36,13 +14,8 @@ static void mlink_receive_frame(struct mlink *ml, struct page *page,
 				const struct mlink_frame *frame, u32 length)
 {
 	struct net_device *netdev = ml->netdev;
-	struct sk_buff *skb;
+	struct sk_buff *skb = bp_take_frame(&ml->napi, page, frame + 1, length);
 
-	/* A small frame is copied, rather than keep a whole buffer. */
-	if (page && length > BP_SMALL_FRAME)
-		skb = mlink_lend_frame(ml, page, frame + 1, length);
-	else
-		skb = bp_copy_frame(&ml->napi, frame + 1, length);
 	if (!skb) {
 		DEV_STATS_INC(netdev, rx_dropped);
 		return;

@@ -1,55 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * The net-ins' queues. Buffers are large, so all are allocated and mapped once.
- * The network stack may keep one for as long as a spare can take its place.
- */
-#include <linux/dma-mapping.h>
-#include <linux/mm.h>
+/* The net-ins' queues. */
 #include <linux/unaligned.h>
 
 #include "mlink.h"
-
-#define BUFFER_ORDER get_order(MLINK_BUFFER_BYTES)
-
-static void mlink_free_buffer(struct mlink *ml, struct mlink_buffer *buffer)
-{
-	if (!buffer->page)
-		return;
-
-	dma_unmap_page_attrs(mlink_device(ml), buffer->dma, MLINK_BUFFER_BYTES,
-			     DMA_FROM_DEVICE, DMA_ATTR_SKIP_CPU_SYNC);
-	put_page(buffer->page);
-}
-
-static int mlink_alloc_buffer(struct mlink *ml, struct mlink_buffer *buffer,
-			      gfp_t gfp)
-{
-	struct page *page = alloc_pages(gfp | __GFP_COMP, BUFFER_ORDER);
-	struct device *dev = mlink_device(ml);
-
-	if (!page)
-		return -ENOMEM;
-
-	buffer->dma =
-		dma_map_page(dev, page, 0, MLINK_BUFFER_BYTES, DMA_FROM_DEVICE);
-	if (dma_mapping_error(dev, buffer->dma)) {
-		put_page(page);
-		return -ENOMEM;
-	}
-	buffer->page = page;
-	return 0;
-}
 
 static void mlink_receiver_free(void *data)
 {
 	struct mlink *ml = data;
 
-	for (unsigned int link = 0; link < MLINK_LINKS; link++) {
-		for (unsigned int i = 0; i < MLINK_QUEUED_BUFFERS; i++)
-			mlink_free_buffer(ml, &ml->net_ins[link].buffers[i]);
-	}
-	for (unsigned int i = 0; i < MLINK_SPARE_BUFFERS; i++)
-		mlink_free_buffer(ml, &ml->spares[i]);
+	for (unsigned int link = 0; link < MLINK_LINKS; link++)
+		bp_buffers_free(mlink_device(ml), ml->net_ins[link].buffers,
+				MLINK_QUEUED_BUFFERS, MLINK_BUFFER_BYTES);
+	bp_buffers_free(mlink_device(ml), ml->spares, MLINK_SPARE_BUFFERS,
+			MLINK_BUFFER_BYTES);
 }
 
 int mlink_receiver_init(struct mlink *ml)
@@ -62,21 +25,17 @@ int mlink_receiver_init(struct mlink *ml)
 		return err;
 
 	for_each_set_bit(link, &ml->links_present, MLINK_LINKS) {
-		struct mlink_buffer *buffers = ml->net_ins[link].buffers;
+		struct bp_buffer *buffers = ml->net_ins[link].buffers;
 
 		for (unsigned int i = 0; i < MLINK_QUEUED_BUFFERS; i++) {
-			err = mlink_alloc_buffer(ml, &buffers[i], GFP_KERNEL);
+			err = bp_buffer_alloc(mlink_device(ml), &buffers[i],
+					      MLINK_BUFFER_BYTES, GFP_KERNEL);
 			if (err)
 				return err;
 		}
 	}
-
-	/* With fewer spares, more frames are copied. */
-	for (unsigned int i = 0; i < MLINK_SPARE_BUFFERS; i++) {
-		if (mlink_alloc_buffer(ml, &ml->spares[i],
-				       GFP_KERNEL | __GFP_NOWARN))
-			break;
-	}
+	bp_spares_alloc(mlink_device(ml), ml->spares, MLINK_SPARE_BUFFERS,
+			MLINK_BUFFER_BYTES);
 	return 0;
 }
 
@@ -93,13 +52,13 @@ void mlink_receiver_start(struct mlink *ml)
 	}
 }
 
-static struct mlink_buffer *mlink_nth_buffer(struct mlink_net_in *in,
-					     unsigned int n)
+static struct bp_buffer *mlink_nth_buffer(struct mlink_net_in *in,
+					  unsigned int n)
 {
 	return &in->buffers[(in->oldest + n) % MLINK_QUEUED_BUFFERS];
 }
 
-static struct mlink_message mlink_parse(const struct mlink_buffer *buffer)
+static struct mlink_message mlink_parse(const struct bp_buffer *buffer)
 {
 	const MlinkInvocation *header = page_address(buffer->page);
 	u32 operation = get_unaligned_le32(&header->operation);
@@ -182,25 +141,11 @@ static unsigned int mlink_next_link(struct mlink *ml)
 	return link;
 }
 
-static bool mlink_is_lent(const struct mlink_buffer *buffer)
-{
-	return page_ref_count(buffer->page) > 1;
-}
-
-static struct mlink_buffer *mlink_find_spare(struct mlink *ml)
-{
-	for (unsigned int i = 0; i < MLINK_SPARE_BUFFERS; i++) {
-		if (ml->spares[i].page && !mlink_is_lent(&ml->spares[i]))
-			return &ml->spares[i];
-	}
-	return NULL;
-}
-
 /* Returns the work done. */
-static int mlink_deliver(struct mlink *ml, struct mlink_buffer *buffer)
+static int mlink_deliver(struct mlink *ml, struct bp_buffer *buffer)
 {
 	struct mlink_message message = mlink_parse(buffer);
-	struct mlink_buffer *spare;
+	struct bp_buffer *spare;
 	int frames;
 
 	if (!mlink_is_batch(&message)) {
@@ -208,14 +153,14 @@ static int mlink_deliver(struct mlink *ml, struct mlink_buffer *buffer)
 		return 1;
 	}
 
-	spare = mlink_find_spare(ml);
+	spare = bp_find_spare(ml->spares, MLINK_SPARE_BUFFERS);
 	if (spare)
 		message.page = buffer->page;
 	else
 		ml->counters[MLINK_RX_NO_SPARE]++;
 
 	frames = mlink_net_receive(ml, &message);
-	if (spare && mlink_is_lent(buffer))
+	if (spare && bp_buffer_is_lent(buffer))
 		swap(*buffer, *spare);
 	return max(frames, 1);
 }
@@ -229,7 +174,7 @@ int mlink_receiver_poll(struct mlink *ml, int budget)
 	       (ml->net_ins[0].filled || ml->net_ins[1].filled)) {
 		unsigned int link = mlink_next_link(ml);
 		struct mlink_net_in *in = &ml->net_ins[link];
-		struct mlink_buffer *buffer = mlink_nth_buffer(in, 0);
+		struct bp_buffer *buffer = mlink_nth_buffer(in, 0);
 
 		ml->counters[MLINK_RX_BY_LINK + link]++;
 		work += mlink_deliver(ml, buffer);
