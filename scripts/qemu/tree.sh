@@ -73,6 +73,7 @@ prepare_qemu() {
         --without-default-features --without-default-devices \
         --with-devices-x86_64=backplane --with-devices-riscv64=backplane \
         --disable-download --disable-install-blobs --disable-werror \
+        --disable-qom-cast-debug \
         --enable-fdt=system --enable-tcg --enable-kvm --enable-attr --enable-virtfs
     link_roms "$1"
     # Ninja runs Meson again later, without our PYTHONPATH.

@@ -8,13 +8,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+typedef struct Birth {
+    pid_t parent;
+    bool is_small;
+} Birth;
+
 static void set_up_child(void *opaque)
 {
-    const pid_t *parent = opaque;
+    const Birth *birth = opaque;
 
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != *parent) {
+    if (birth->is_small) {
+        prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    }
+    if (getppid() != birth->parent) {
         _exit(EXIT_FAILURE);
     }
 }
@@ -33,7 +41,7 @@ static void on_child_ended(GPid pid, int wait_status, void *opaque)
 bool process_start(Process *process, const char *const *argv, const int *fds,
                    size_t count, GError **error)
 {
-    pid_t parent = getpid();
+    Birth birth = { getpid(), process->is_small };
     size_t extra = count - 3;
     g_autofree int *targets = g_new(int, extra);
 
@@ -42,7 +50,7 @@ bool process_start(Process *process, const char *const *argv, const int *fds,
     }
     if (!g_spawn_async_with_pipes_and_fds(
             process->directory, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
-            set_up_child, &parent, fds[0], fds[1], fds[2],
+            set_up_child, &birth, fds[0], fds[1], fds[2],
             extra ? fds + 3 : NULL, targets, extra, &process->pid, NULL, NULL,
             NULL, error)) {
         return false;

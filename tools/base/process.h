@@ -9,6 +9,7 @@ typedef struct Process {
     GPid pid; /* 0 unless it is running */
     int wait_status;
     const char *directory;
+    bool is_small; /* so it gets no huge pages, which take time and memory */
     void (*ended)(void *opaque);
     void *opaque;
 } Process;

@@ -139,14 +139,27 @@ static void add_neighbours(GPtrArray *words, const Cluster *cluster,
     }
 }
 
-static void await_interfaces(Cluster *cluster, Session *session, Node *node,
-                             const GPtrArray *links, gint64 deadline)
-{
-    g_autoptr(GPtrArray) words = strings_new();
-    Job job = { .deadline = deadline, .session = session };
+typedef struct Awaited {
+    Cluster *cluster;
+    Session *session;
+    const GPtrArray *links;
+    gint64 deadline;
+} Awaited;
 
+static void await_interfaces(void *item, void *opaque)
+{
+    const Awaited *awaited = opaque;
+    Session *session = awaited->session;
+    g_autoptr(GPtrArray) words = NULL;
+    Job job = { .deadline = awaited->deadline, .session = session };
+    Node *node = item;
+
+    if (!node->machine->is_linux) {
+        return;
+    }
+    words = strings_new();
     add_printf(words, "wait-carrier");
-    add_neighbours(words, cluster, node, links);
+    add_neighbours(words, awaited->cluster, node, awaited->links);
     job.words = (const char *const *)words->pdata;
     if (words->len > 1 && !node_run(node, &job, NULL) && job.timed_out) {
         session_complain(session,
@@ -168,10 +181,7 @@ bool await_links(Cluster *cluster, Session *session, const GPtrArray *links,
     }
     scan_rapidio(cluster, session, links);
     await_asi_routes(cluster, session, links, deadline_in(limit));
-    FOREACH(Node, node, cluster->nodes) {
-        if (node->machine->is_linux) {
-            await_interfaces(cluster, session, node, links, deadline_in(limit));
-        }
-    }
+    task_for_each(cluster->nodes, await_interfaces,
+                  &(Awaited){ cluster, session, links, deadline_in(limit) });
     return check_wanted(cluster, session, error);
 }

@@ -179,6 +179,7 @@ static bool spawn(Node *node, const char *folder, GError **error)
             return fail(error, "too many open files");
         }
     }
+    node->process.is_small = !node->machine->is_linux;
     return process_start(&node->process, (const char *const *)argv->pdata, fds,
                          count, error);
 }

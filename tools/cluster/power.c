@@ -178,19 +178,24 @@ bool startup_await(const Startup *startup, GError **error)
            await_links(cluster, startup->session, links, error);
 }
 
+static void locate_modules_of(void *node, void *session)
+{
+    locate_modules(session, node);
+}
+
 bool startup_finish(const Startup *startup, GError **error)
 {
     if (!startup_await(startup, error)) {
         return false;
     }
+    /* Once a kernel has panicked, it is too late to ask. */
+    task_for_each(startup->nodes, locate_modules_of, startup->session);
     FOREACH(Node, node, startup->nodes) {
         const Tally *reports = &node->log.kernel_reports;
 
         if (node_state(node) == NODE_STOPPED) {
             return fail(error, "node %s was stopped", node->name);
         }
-        /* Once a kernel has panicked, it is too late to ask. */
-        locate_modules(startup->session, node);
         if (tally_since(reports, node->booted_at)) {
             session_complain(startup->session,
                              "warning: node %s: the kernel reported: %s",

@@ -10,3 +10,7 @@ executable('mlink', tool_sources, 'mlink.c', 'mlink-card.c', 'mlink-commands.c',
 executable('rio', tool_sources, 'rio.c', 'rio-channels.c', 'rio-devices.c',
            'rio-events.c', 'rio-memory.c', 'rio-registers.c', 'rio-scan.c',
            kwargs: guest_tool)
+
+# Every start of a cluster waits for these, so they are no scripts.
+executable('module-sections', 'module-sections.c', kwargs: guest_tool)
+executable('wait-carrier', 'wait-carrier.c', kwargs: guest_tool)
