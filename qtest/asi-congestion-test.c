@@ -196,6 +196,22 @@ static void test_stall_without_acks(void)
     assert_waiting(sink, passed + 1);
 }
 
+/* The sink has credit, but is late with its acknowledgements. */
+static void test_late_host_is_no_congestion(void)
+{
+    const uint32_t congested =
+        ASI_PORT(SINK) + ASI_PORT_COUNT(ASI_COUNT_CONGESTED);
+    AsiBench b = asi_bench_start("");
+
+    asi_bench_write(&b, ASI_PORT(SINK) + ASI_PORT_THRESHOLD, 1000);
+    b.peer[SINK]->withholds_acks = true;
+    pile_up(&b, 1, 120);
+    g_assert_cmpuint(asi_peer_waiting(b.peer[SINK]), <, 110);
+    assert_switch_reads(&b, congested, 0);
+    pile_up(&b, 2, 3);
+    assert_switch_reads(&b, congested, 3);
+}
+
 static void test_no_stall_timeout(void)
 {
     AsiBench b = start(0);
@@ -215,6 +231,7 @@ int main(int argc, char **argv)
     lab_add_test("/asi/congestion/becn", test_becn_to_each_source);
     lab_add_test("/asi/congestion/discard", test_discard);
     lab_add_test("/asi/congestion/event", test_congestion_event);
+    lab_add_test("/asi/congestion/late-host", test_late_host_is_no_congestion);
     lab_add_test("/asi/stall/no-credit", test_stall_without_credit);
     lab_add_test("/asi/stall/only-slow", test_slow_is_not_stalled);
     lab_add_test("/asi/stall/no-acks", test_stall_without_acks);

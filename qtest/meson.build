@@ -18,6 +18,7 @@ backplane_qtests = [
   'asi-class',
   'asi-congestion',
   'asi-device',
+  'asi-gather',
   'asi-link',
   'asi-management',
   'asi-meter',

@@ -65,8 +65,10 @@ const char *asi_check_descriptor(const AsiSendDescriptor *descriptor)
 {
     bool gathers =
         BP_GET(ASI_SEND_OPERATION, descriptor->control) == ASI_SEND_GATHERED;
+    const char *mistake =
+        check_length(descriptor) ?: check_flags(descriptor->control);
 
-    return check_length(descriptor) ?: check_flags(descriptor->control) ?: gathers ? asi_check_checksum(descriptor) : NULL;
+    return !mistake && gathers ? asi_check_checksum(descriptor) : mistake;
 }
 
 static uint32_t tail_register(AsiEndpoint *s, AsiClass *tc)
