@@ -33,6 +33,14 @@ double seconds_since(gint64 start);
 double decimal_in(const char *text, const char *pattern);
 double median(double *samples, size_t count);
 
+/* firmware.c */
+double mlink_gbps(const char *from, const char *to);
+
+/* linux.c: from node a to node b. */
+double tcp_gbps(void);
+void open_rapidio_window(void);
+double dma_gbps(void);
+
 /* sockets.c: two processes, one on each core, with nothing but a socket. */
 void tune_socket(void);
 double socket_gbps(void);

@@ -23,11 +23,16 @@ static void start_network(void)
     far = "n7";
 }
 
-static double write_gbps(void)
+double mlink_gbps(const char *from, const char *to)
 {
-    g_autofree char *out = node_output(near, BENCH, far, LONGEST_WRITE, "1");
+    g_autofree char *out = node_output(from, BENCH, to, LONGEST_WRITE, "1");
 
     return 8e-3 * decimal_in(out, "Throughput: (\\d+) MB/s");
+}
+
+static double write_gbps(void)
+{
+    return mlink_gbps(near, far);
 }
 
 static double round_trip_us(void)

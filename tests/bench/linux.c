@@ -79,7 +79,7 @@ static double iperf_gbps(const char *address)
     return 1e-6 * decimal_in(out, "([0-9.]+) Kbits/sec +receiver");
 }
 
-static double tcp_gbps(void)
+double tcp_gbps(void)
 {
     return iperf_gbps("b");
 }
@@ -154,15 +154,20 @@ static double virtio_ping_us(void)
     return ping_us(VIRTIO_ADDRESS);
 }
 
-static void open_window(void)
+void open_rapidio_window(void)
 {
-    tune_socket();
     node_ok("b", "rio serve " WINDOW " 2>/tmp/serving >/dev/null &");
     await_node("b", "cat /tmp/serving", "^rio: serving");
 }
 
+static void open_window(void)
+{
+    tune_socket();
+    open_rapidio_window();
+}
+
 /* The command reads the data back and compares it, once it has timed it. */
-static double dma_gbps(void)
+double dma_gbps(void)
 {
     g_autofree char *out = node_output("a", "rio bench b 0 " WINDOW);
 

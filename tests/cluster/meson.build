@@ -48,6 +48,7 @@ cluster_tests = [
   'linux-metro',
   'linux-asi',
   'linux-asi-mixed',
+  'memory',
   'metro-examples',
 ]
 
