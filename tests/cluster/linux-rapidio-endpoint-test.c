@@ -227,6 +227,8 @@ static void test_silent_node(void)
 {
     node_ok("a",
             "ping -c 1 -W 60 b; ping -c 1 -W 60 c; rio set local 0x124 256");
+    /* These have no window, and must not crowd the time-out out of the log. */
+    node_ok("a", "for i in $(seq 12); do ! rio read c 0 8; done 2>/dev/null");
     backplane_ok("node", "pause", "c");
     node_ok("a", "! ping -q -c 50 -l 50 -w 1 -S 1000000 c");
     expect_error("a", "rio get " C_ID " 0", 1, "timed out");

@@ -23,8 +23,10 @@ steps:
   - {backplane: logs, until: ['^\[a\] ht0: down', '^\[b\] ht0: down']}
   - {backplane: status, expect: "^a.ht0 +b.ht0 +cut "}
   - mend: a.ht0
-  - expect: {a.ht0: up, b.ht0: up}
+  # The firmware's warm reset may have the link down again, but not its carrier.
+  - expect: {a.ht0.carrier: true, b.ht0.carrier: true}
   - *trained
+  - expect: {a.ht0: up, b.ht0: up}
   - *traffic
 
   - backplane: link fault b.ht0 --loss 1 --direction in

@@ -66,12 +66,13 @@ static void note_failure(struct srep_sender *sender, const struct srep_job *job,
 	if (number == SREP_FOR_MAINTENANCE)
 		return;
 
-	dev_notice_ratelimited(srep_device(sender->srep),
-			       "%s for id %u failed: %s\n",
-			       number == SREP_FOR_DOORBELLS ? "a doorbell"
-			       : number < SREP_FOR_CHANNELS ? "a message"
-							    : "DMA",
-			       dest_id, srep_status_name(status));
+	if (__ratelimit(&sender->notices))
+		dev_notice(srep_device(sender->srep),
+			   "%s for id %u failed: %s\n",
+			   number == SREP_FOR_DOORBELLS ? "a doorbell"
+			   : number < SREP_FOR_CHANNELS ? "a message"
+							: "DMA",
+			   dest_id, srep_status_name(status));
 
 	/* Each of the others would hold up the ring for as long again. */
 	if (status == SREP_TIMED_OUT || status == SREP_RETRIED_OUT) {
@@ -263,6 +264,7 @@ int srep_senders_init(struct srep *srep)
 		spin_lock_init(&sender->lock);
 		INIT_LIST_HEAD(&sender->waiting);
 		INIT_LIST_HEAD(&sender->posted);
+		ratelimit_default_init(&sender->notices);
 
 		ring->dev = &srep->bp;
 		ring->registers = SREP_SEND_RING(number);

@@ -41,6 +41,8 @@ struct srep_sender {
 	spinlock_t lock;
 	struct srep_ring ring;
 	struct list_head waiting, posted; /* jobs: for the ring, and in it */
+	/* Its own, so that a flood on one ring hides no failure on another. */
+	struct ratelimit_state notices;
 	bool closed;
 };
 
