@@ -47,6 +47,7 @@ typedef struct CableLine {
     uint64_t seed;
 
     uint64_t random;
+    int64_t catch_up_until;
     int64_t busy_until;
     int64_t last_due;
     QSIMPLEQ_HEAD(, HeldFrame) held;

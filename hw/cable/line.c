@@ -11,6 +11,8 @@
 /* How far ahead of a slow line a sender may run, so that it never starves. */
 #define MAX_BACKLOG_NS (10 * SCALE_MS)
 
+#define CATCH_UP_NS (10 * SCALE_MS)
+
 struct HeldFrame {
     QSIMPLEQ_ENTRY(HeldFrame) next;
     size_t size;
@@ -63,6 +65,17 @@ uint64_t cable_line_rate(const Cable *cable)
                         cable->line.pace ? cable->port.line_rate : 0);
 }
 
+/*
+ * On a fast link, any lateness of the host stalls a sender that waits for
+ * acknowledgements. So a paced line that has lately run late makes the time up.
+ */
+static int64_t earliest_start(const CableLine *line, int64_t now)
+{
+    bool is_behind = line->pace && !line->rate && now < line->catch_up_until;
+
+    return is_behind ? now - CATCH_UP_NS : now;
+}
+
 /* When the frame's last bit reaches the far end. */
 static int64_t arrival_time(Cable *cable, const PortFrame *frame, int64_t now)
 {
@@ -70,12 +83,12 @@ static int64_t arrival_time(Cable *cable, const PortFrame *frame, int64_t now)
     uint64_t rate = cable_line_rate(cable);
     int64_t due;
 
-    line->busy_until = MAX(line->busy_until, now);
+    line->busy_until = MAX(line->busy_until, earliest_start(line, now));
     if (rate && !(frame->flags & CABLE_FLAG_SIGNAL)) {
         line->busy_until +=
             DIV_ROUND_UP(frame->content * 8ULL * NANOSECONDS_PER_SECOND, rate);
     }
-    due = line->busy_until + line->delay_ns;
+    due = MAX(line->busy_until, now) + line->delay_ns;
     if (line->jitter_ns) {
         due += bp_random(&line->random) % (line->jitter_ns + 1);
     }
@@ -115,8 +128,16 @@ void cable_line_release(Cable *cable)
 
 static void on_timer(void *opaque)
 {
-    cable_line_release(opaque);
-    cable_output_drained(opaque);
+    Cable *cable = opaque;
+    CableLine *line = &cable->line;
+    HeldFrame *first = QSIMPLEQ_FIRST(&line->held);
+    int64_t now = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+
+    if (first && first->due < now) {
+        line->catch_up_until = now + CATCH_UP_NS;
+    }
+    cable_line_release(cable);
+    cable_output_drained(cable);
 }
 
 bool cable_line_has_room(Cable *cable)
@@ -202,6 +223,7 @@ void cable_line_clear(Cable *cable)
         drop_first(line);
     }
     line->busy_until = 0;
+    line->catch_up_until = 0;
     line->last_due = 0;
     timer_del(line->timer);
 }

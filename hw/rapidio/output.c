@@ -194,18 +194,24 @@ static bool put_next(Burst *b)
     return true;
 }
 
+/*
+ * A frame arrives with its last bit. On a slow line, a long one would hold back
+ * the acknowledgements of its first packets until the ackIDs had run out.
+ */
+#define BRAKED_BURST_SIZE 0x1000
+
 static bool send_burst(SrioPort *port)
 {
     SrioDevice *dev = port->dev;
     Burst b = { .port = port, .plain = dev->plain };
     PortFrame frame = { .flags = CABLE_FLAG_CHECKED };
+    size_t most = port->wire->is_braked ? BRAKED_BURST_SIZE : SRIO_BURST_SIZE;
 
     if (port->session.events_owed) {
         frame.tag = srio_next_event(port);
         put_function(&b, SRIO_TIMING, SRIO_MULTICAST_EVENT);
     }
-    while (b.size < SRIO_BURST_SIZE && !port->session.events_owed &&
-           put_next(&b)) {
+    while (b.size < most && !port->session.events_owed && put_next(&b)) {
         continue;
     }
     end_packet(&b);
