@@ -83,6 +83,17 @@ uint32_t crc_add_bits(const Crc *crc, uint32_t value, uint64_t bits,
     const CrcTables *tables = tables_of(crc);
     uint32_t top = value << (32 - crc->width);
 
+    /* With the register moved into the bits, zeros before them add nothing. */
+    if (count >= crc->width) {
+        uint64_t word = bits << (64 - count) ^ (uint64_t)top << 32;
+
+        word >>= 64 - count;
+        top = 0;
+        for (unsigned int i = 0; 8 * i < count; i++) {
+            top ^= tables->slices[i][(uint8_t)(word >> 8 * i)];
+        }
+        return top >> (32 - crc->width);
+    }
     while (count % 8) {
         top = add_bit(crc, top, bits >> --count & 1);
     }

@@ -32,6 +32,8 @@ typedef struct CableTransport {
 
     bool connected;
     Buffer unsent;
+    bool is_batched;
+    QSIMPLEQ_ENTRY(Cable) next_batched;
 } CableTransport;
 
 typedef struct HeldFrame HeldFrame;
@@ -123,6 +125,9 @@ void cable_transport_close(Cable *cable, bool refused);
 ssize_t cable_transport_read(Cable *cable, void *data, size_t size);
 void cable_transport_write(Cable *cable, const struct iovec *iov, int count);
 void cable_transport_flush(Cable *cable);
+/* Between these, small writes to any cable wait for each other. */
+void cable_transport_begin_batch(void);
+void cable_transport_end_batch(void);
 
 /* line.c */
 void cable_line_realize(Cable *cable);

@@ -249,9 +249,10 @@ bool cable_receive(Cable *cable)
     } else if (count) {
         cable->input_end += count;
         cable->receiving = true;
+        cable_transport_begin_batch();
         consume_input(cable);
         cable->receiving = false;
-        cable_transport_flush(cable);
+        cable_transport_end_batch();
         cable_output_drained(cable);
     }
     return count > 0;

@@ -22,7 +22,10 @@
 #define UNIX_SEND_BUFFER (512 * KiB)
 
 /* Smaller writes that answer one batch of input share a system call. */
-#define BATCH_BELOW_BYTES 4096
+#define BATCH_BELOW_BYTES (20 * KiB)
+
+static unsigned batch_depth;
+static QSIMPLEQ_HEAD(, Cable) batched = QSIMPLEQ_HEAD_INITIALIZER(batched);
 
 bool cable_is_first_end(const Cable *cable)
 {
@@ -271,11 +274,29 @@ void cable_transport_flush(Cable *cable)
     watch_socket(cable);
 }
 
+void cable_transport_begin_batch(void)
+{
+    batch_depth++;
+}
+
+void cable_transport_end_batch(void)
+{
+    Cable *cable;
+
+    batch_depth--;
+    while ((cable = QSIMPLEQ_FIRST(&batched))) {
+        QSIMPLEQ_REMOVE_HEAD(&batched, transport.next_batched);
+        cable->transport.is_batched = false;
+        cable_transport_flush(cable);
+        cable_output_drained(cable);
+    }
+}
+
 void cable_transport_write(Cable *cable, const struct iovec *iov, int count)
 {
     CableTransport *t = &cable->transport;
     size_t size = iov_size(iov, count);
-    bool batch = cable->receiving && size < BATCH_BELOW_BYTES;
+    bool batch = batch_depth && size < BATCH_BELOW_BYTES;
     size_t done = 0;
 
     if (t->socket && !t->unsent.offset && !batch) {
@@ -289,8 +310,11 @@ void cable_transport_write(Cable *cable, const struct iovec *iov, int count)
         iov_to_buf(iov, count, done, buffer_end(&t->unsent), size - done);
     if (t->partner) {
         qemu_bh_schedule(t->partner->transport.partner_bh);
-    } else if (!cable->receiving) {
+    } else if (!batch_depth) {
         watch_socket(cable);
+    } else if (!t->is_batched) {
+        t->is_batched = true;
+        QSIMPLEQ_INSERT_TAIL(&batched, cable, transport.next_batched);
     }
 }
 
