@@ -32,8 +32,7 @@ typedef struct CableTransport {
 
     bool connected;
     Buffer unsent;
-    bool is_batched;
-    QSIMPLEQ_ENTRY(Cable) next_batched;
+    GList batch_link; /* its data is the cable, while it is in the batch */
 } CableTransport;
 
 typedef struct HeldFrame HeldFrame;

@@ -12,6 +12,8 @@
 #define MAX_BACKLOG_NS (10 * SCALE_MS)
 
 #define CATCH_UP_NS (10 * SCALE_MS)
+/* Lighter traffic leaves the line idle by choice, and earns nothing. */
+#define BULK_BYTES (4 * KiB)
 
 struct HeldFrame {
     QSIMPLEQ_ENTRY(HeldFrame) next;
@@ -133,7 +135,7 @@ static void on_timer(void *opaque)
     HeldFrame *first = QSIMPLEQ_FIRST(&line->held);
     int64_t now = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
 
-    if (first && first->due < now) {
+    if (line->held_bytes >= BULK_BYTES && first->due < now) {
         line->catch_up_until = now + CATCH_UP_NS;
     }
     cable_line_release(cable);

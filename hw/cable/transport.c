@@ -25,7 +25,7 @@
 #define BATCH_BELOW_BYTES (20 * KiB)
 
 static unsigned batch_depth;
-static QSIMPLEQ_HEAD(, Cable) batched = QSIMPLEQ_HEAD_INITIALIZER(batched);
+static GQueue batched;
 
 bool cable_is_first_end(const Cable *cable)
 {
@@ -281,12 +281,12 @@ void cable_transport_begin_batch(void)
 
 void cable_transport_end_batch(void)
 {
-    Cable *cable;
+    GList *link;
 
     batch_depth--;
-    while ((cable = QSIMPLEQ_FIRST(&batched))) {
-        QSIMPLEQ_REMOVE_HEAD(&batched, transport.next_batched);
-        cable->transport.is_batched = false;
+    while ((link = g_queue_pop_head_link(&batched))) {
+        Cable *cable = g_steal_pointer(&link->data);
+
         cable_transport_flush(cable);
         cable_output_drained(cable);
     }
@@ -312,9 +312,9 @@ void cable_transport_write(Cable *cable, const struct iovec *iov, int count)
         qemu_bh_schedule(t->partner->transport.partner_bh);
     } else if (!batch_depth) {
         watch_socket(cable);
-    } else if (!t->is_batched) {
-        t->is_batched = true;
-        QSIMPLEQ_INSERT_TAIL(&batched, cable, transport.next_batched);
+    } else if (!t->batch_link.data) {
+        t->batch_link.data = cable;
+        g_queue_push_tail_link(&batched, &t->batch_link);
     }
 }
 
