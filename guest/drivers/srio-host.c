@@ -70,6 +70,7 @@ void srio_host_start(struct srio_host *host)
 	host->rounds = 0;
 	host->reclaims = 0;
 	host->overruled = 0;
+	host->replaced = 0;
 	host->clashes = 0;
 	host->link_is_new = true;
 	host->round_wanted = false;
@@ -79,10 +80,19 @@ void srio_host_start(struct srio_host *host)
 		reappear(fabric);
 }
 
+static void note_clash(struct srio_host *host)
+{
+	host->clashes += host->clashes < MOST_DOUBLINGS;
+}
+
 static void give_way(struct srio_host *host, uint16_t rival)
 {
 	bool is_news = host->state != SRIO_STANDBY || rival != host->rival;
+	uint8_t bit = srio_host_bit(host->fabric, rival);
 
+	if (host->replaced & bit)
+		note_clash(host);
+	host->replaced &= ~bit;
 	host->state = SRIO_WAITING;
 	host->rival = rival;
 	host->rounds = 0;
@@ -127,7 +137,7 @@ static void run_round(struct srio_host *host)
 	/* Whoever has done that is alive after all. */
 	if (host->failure == srio_overruled) {
 		host->overruled = 0;
-		host->clashes += host->clashes < MOST_DOUBLINGS;
+		note_clash(host);
 	}
 	if (host->failure == srio_outranked) {
 		give_way(host, host->rival);
@@ -138,7 +148,8 @@ static void run_round(struct srio_host *host)
 	} else {
 		host->state = SRIO_WINNER;
 		host->overruled = 0;
-		host->clashes = 0;
+		if (!host->replaced)
+			host->clashes = 0;
 		host->backoff = 0;
 		host->rounds++;
 		host->tell(host, SRIO_NEWS_ENUMERATED, NULL, 0);
@@ -148,6 +159,7 @@ static void run_round(struct srio_host *host)
 static uint64_t take_over(struct srio_host *host)
 {
 	host->overruled |= srio_host_bit(host->fabric, host->rival);
+	host->replaced |= host->overruled;
 	claim_id(host->fabric);
 	host->tell(host, SRIO_NEWS_TAKES_OVER, NULL, 0);
 	run_round(host);
@@ -196,6 +208,7 @@ static uint64_t stand_by(struct srio_host *host, uint16_t master)
 		host->backoff = 0;
 		host->failing_since = 0;
 		host->overruled = 0;
+		host->clashes = 0;
 		host->due = bp_now_us() + srio_patience(host);
 		host->tell(host, SRIO_NEWS_LEARNED, NULL, 0);
 		return host->due;

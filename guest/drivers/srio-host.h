@@ -75,6 +75,7 @@ struct srio_host {
 	enum srio_state state;
 	uint16_t rival;	      /* as in its locks */
 	uint8_t overruled;    /* the hosts whose locks are broken at sight */
+	uint8_t replaced;     /* the hosts that it has taken over from */
 	unsigned int clashes; /* in a row, with a rival taken for dead */
 	const char *failure;  /* of the latest round */
 	unsigned int rounds;  /* that it has finished since it last lost */

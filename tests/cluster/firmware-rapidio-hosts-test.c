@@ -320,6 +320,19 @@ static void test_impatient_hosts(void)
     cluster_down();
 }
 
+/* The lower host can take over, and finish, each time the higher one begins. */
+static void test_slow_higher_host(void)
+{
+    up_with_hosts("manual", "manual");
+    node_ok("h0", "rio enumerate --id 0 --patience 20ms");
+    backplane_ok("link", "fault", "h1.rio0", "--delay", "200us");
+    outcome_free(node_try("h1", "rio enumerate --id 1 --patience 20ms "
+                                "--timeout 0"));
+    await_log("h0", "host 0 has learned 6 endpoints");
+    assert_h1_has_won();
+    cluster_down();
+}
+
 /* Ids then go by the nodes' numbers, and not by the order of the walk. */
 static void test_static(void)
 {
@@ -381,6 +394,7 @@ int main(int argc, char **argv)
     g_test_add_func("/hosts/loser-dies", test_loser_dies_with_locks);
     g_test_add_func("/hosts/two-of-three-die", test_two_of_three_die);
     g_test_add_func("/hosts/impatient", test_impatient_hosts);
+    g_test_add_func("/hosts/slow-higher-host", test_slow_higher_host);
     g_test_add_func("/hosts/static", test_static);
     g_test_add_func("/hosts/topology-mistakes", test_topology_mistakes);
     return g_test_run();
