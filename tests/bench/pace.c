@@ -45,6 +45,7 @@ static void start_asi(void)
 
     start_paced("linux", devices, devices, "as0");
     node_ok("b", "iperf3 --server --daemon");
+    await_node("b", "ss -ltn", ":5201");
 }
 
 static void start_rapidio(void)

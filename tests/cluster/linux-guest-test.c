@@ -111,10 +111,15 @@ static void test_strict_iommu(void)
 
     /* DMA-FQ would be a domain that unmaps lazily, and identity none at all. */
     expect("a", "cat /sys/bus/pci/drivers/mlink/0*/iommu_group/type", "^DMA$");
-    node_ok("far-end", "iperf3 --server --daemon");
-    await_node("far-end", "ss -ltn", ":5201 ");
-    node_ok("a", "iperf3 --client far-end --bytes 8M");
-    node_ok("a", "iperf3 --client far-end --bytes 8M --reverse");
+    /* A server that stays does not listen for a moment after each client. */
+    for (int reverse = 0; reverse < 2; reverse++) {
+        Program *server = node_start(
+            "far-end", "iperf3 --server --one-off --forceflush", "listening");
+
+        node_ok("a", "iperf3 --client far-end --bytes 8M %s",
+                reverse ? "--reverse" : "");
+        g_free(output_of(program_finish(server)));
+    }
 
     log = output_of(backplane("logs", "a"));
     assert_lacks(log, "DMAR: |guest error");
