@@ -185,6 +185,9 @@ static uint64_t watch_winner(struct srio_host *host)
 		return 0;
 	if (!winner || fabric->failure || (mark && mark == host->rivals_mark))
 		return take_over(host);
+	/* No sooner, as one round often follows another. */
+	if (!mark)
+		host->clashes = 0;
 	host->rivals_mark = mark;
 	host->due = bp_now_us() + srio_patience(host);
 	return host->due;
@@ -208,7 +211,6 @@ static uint64_t stand_by(struct srio_host *host, uint16_t master)
 		host->backoff = 0;
 		host->failing_since = 0;
 		host->overruled = 0;
-		host->clashes = 0;
 		host->due = bp_now_us() + srio_patience(host);
 		host->tell(host, SRIO_NEWS_LEARNED, NULL, 0);
 		return host->due;

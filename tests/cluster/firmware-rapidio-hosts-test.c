@@ -31,6 +31,8 @@ static void assert_h1_has_won(void)
 {
     node_ok("h1", "rio wait --links 10");
     await_node("h0", "rio status", "^rio0: host 0, standby, id 0x0 ");
+    /* An impatient h0 may have cost it another round meanwhile. */
+    node_ok("h1", "rio wait --links 10");
     expect("h1", "rio status", "^rio0: host 1, winner, id 0x1 ");
     assert_unique_ids(nodes);
     assert_all_to_all("h0", 6, "64 --rounds 1");
