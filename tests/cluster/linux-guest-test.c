@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The stock Linux guest, on one cluster that all the cases share. */
-#include "expect.h"
+#include "linux-node.h"
 
 #include <linux/capability.h>
 #include <sys/prctl.h>
