@@ -26,6 +26,7 @@ typedef struct Case {
 static GSList *cleanups;
 static GSList *vms;
 static const char *folder;
+static bool errors_allowed;
 
 void lab_on_exit(GDestroyNotify destroy, void *data)
 {
@@ -77,6 +78,7 @@ static void run_case(const void *data)
 
     g_assert_nonnull(path);
     folder = path;
+    errors_allowed = false;
     lab_on_exit(remove_folder, path);
     c->test(c->data);
     while (cleanups) {
@@ -178,6 +180,11 @@ void vm_expect_error(Vm *vm, const char *pattern)
     assert_matches(line, pattern);
 }
 
+void lab_allow_errors(void)
+{
+    errors_allowed = true;
+}
+
 static void launch(Vm *vm, const char *more)
 {
     vm->log_checked = 0;
@@ -195,7 +202,9 @@ static void quit(Vm *vm)
     waitid(P_PID, qtest_pid(vm->qts), &info, WEXITED | WNOWAIT);
     qtest_quit(g_steal_pointer(&vm->qts));
     unexpected = unchecked_log(vm);
-    g_assert_cmpstr(unexpected, ==, "");
+    if (!errors_allowed) {
+        g_assert_cmpstr(unexpected, ==, "");
+    }
 }
 
 static void vm_free(void *data)
@@ -204,6 +213,10 @@ static void vm_free(void *data)
 
     if (vm->qts) {
         quit(vm);
+    }
+    if (vm->errors) {
+        qtest_remove_abrt_handler(vm->errors);
+        g_free(vm->errors);
     }
     qpci_free_pc(vm->pci);
     vms = g_slist_remove(vms, vm);
@@ -274,14 +287,27 @@ void vm_resume(Vm *vm)
     vm->paused = false;
 }
 
-static bool has_migrated(Vm *vm)
+void lab_resume_others(const Vm *vm)
+{
+    for (GSList *entry = vms; entry; entry = entry->next) {
+        if (entry->data != vm) {
+            vm_resume(entry->data);
+        }
+    }
+}
+
+static bool migration_has(Vm *vm, const char *outcome)
 {
     g_autoptr(QDict) state =
         qtest_qmp_assert_success_ref(vm->qts, "{'execute': 'query-migrate'}");
-    const char *status = qdict_get_try_str(state, "status");
 
-    g_assert_cmpstr(status, !=, "failed");
-    return !g_strcmp0(status, "completed");
+    return !g_strcmp0(qdict_get_try_str(state, "status"), outcome);
+}
+
+static bool await_migration(Vm *vm)
+{
+    AWAIT_STILL(migration_has(vm, "completed") || migration_has(vm, "failed"));
+    return migration_has(vm, "completed");
 }
 
 static const char *saved_uri(void)
@@ -296,22 +322,53 @@ void vm_save(Vm *vm)
     qtest_qmp_assert_success(vm->qts,
                              "{'execute': 'migrate', 'arguments': {'uri': %s}}",
                              saved_uri());
-    AWAIT_STILL(has_migrated(vm));
+    g_assert_true(await_migration(vm));
+}
+
+static bool load(Vm *vm, const char *redirection)
+{
+    quit(vm);
+    launch(vm, lab_printf("-S -incoming defer %s", redirection));
+    if (vm->pci) {
+        vm->pci->qts = vm->qts;
+    }
+    vm->paused = true;
+    qtest_clock_set(vm->qts, vm->saved_time);
+    qtest_qmp_assert_success(vm->qts,
+                             "{'execute': 'migrate-incoming', 'arguments':"
+                             " {'uri': %s, 'exit-on-error': false}}",
+                             saved_uri());
+    return await_migration(vm);
 }
 
 void vm_load(Vm *vm)
 {
-    quit(vm);
-    launch(vm, "-S -incoming defer");
-    if (vm->pci) {
-        vm->pci->qts = vm->qts;
-    }
-    qtest_clock_set(vm->qts, vm->saved_time);
-    qtest_qmp_assert_success(
-        vm->qts, "{'execute': 'migrate-incoming', 'arguments': {'uri': %s}}",
-        saved_uri());
-    AWAIT_STILL(has_migrated(vm));
+    g_assert_true(load(vm, ""));
     vm_resume(vm);
+}
+
+static const char *read_errors(const char *path)
+{
+    char *said = NULL;
+
+    g_file_get_contents(path, &said, NULL, NULL);
+    return lab_keep(said);
+}
+
+/* They may say why QEMU crashed. */
+static void show_errors(void *path)
+{
+    fputs(read_errors(path) ?: "", stderr);
+}
+
+const char *vm_try_load(Vm *vm)
+{
+    if (!vm->errors) {
+        vm->errors = g_strdup(lab_path("errors"));
+        qtest_add_abrt_handler(show_errors, vm->errors);
+    }
+    return load(vm, lab_printf("2>'%s'", vm->errors)) ? NULL
+                                                      : read_errors(vm->errors);
 }
 
 void vm_restore(Vm *vm)

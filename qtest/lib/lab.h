@@ -53,6 +53,7 @@ typedef struct Vm {
     const char *arguments;
     const char *log;
     size_t log_checked;
+    char *errors; /* the file of its standard error, after vm_try_load() */
     bool paused;
     int64_t saved_time;
 } Vm;
@@ -70,9 +71,15 @@ void vm_restore(Vm *vm);
 /* Its two halves. The first leaves the VM paused, and in lab_path("saved"). */
 void vm_save(Vm *vm);
 void vm_load(Vm *vm);
+/* Leaves it paused. Returns what QEMU said if it refused the state, or NULL. */
+const char *vm_try_load(Vm *vm);
+void lab_resume_others(const Vm *vm);
 
 /* The next line of QEMU's log, which must have come or be on its way. */
 void vm_expect_error(Vm *vm, const char *pattern);
+
+/* For a test that cannot tell which will come. */
+void lab_allow_errors(void);
 
 /* Properties of the device with this id. A value to set is JSON. */
 uint64_t vm_get(Vm *vm, const char *id, const char *property);
