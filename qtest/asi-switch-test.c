@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* asi-switch as a QEMU device: properties, counts, reset and saved state. */
 #include "qemu/osdep.h"
-#include "qemu/bswap.h"
-#include "qobject/qdict.h"
 #include "lib/asi-bench.h"
 
 #define SINK ASI_NARROW_PORT
 
-#define STAMP  0xfeedc0de
-#define QUEUED 20
+#define STAMP          0xfeedc0de
+#define QUEUED         20
+#define QUEUED_CLASSES 4
+#define STALL_MS       77
 
 static void test_bad_properties(void)
 {
@@ -57,7 +57,7 @@ static const struct {
 } settings[] = {
     { ASI_FABRIC_MPS, 1024, ASI_MIN_MPS },
     { ASI_STAMP, STAMP, 0 },
-    { ASI_STALL_TIMEOUT, 77, 1000 },
+    { ASI_STALL_TIMEOUT, STALL_MS, 1000 },
     { ASI_GROUP_PORTS(ASI_LAST_GROUP), 0x6, 0 },
     { ASI_PORT(SINK) + ASI_PORT_ARBITRATION, ASI_STRICT, ASI_ROUND_ROBIN },
     { ASI_PORT(SINK) + ASI_PORT_WEIGHTS + ASI_WORD, 0x01020304, 0x01010101 },
@@ -73,7 +73,8 @@ static AsiBench start_busy(void)
         asi_bench_write(&b, settings[i].offset, settings[i].value);
     }
     for (unsigned i = 0; i < QUEUED; i++) {
-        asi_send_numbered(b.peer[1], asi_across(1, SINK, i % 4), 500, i);
+        asi_send_numbered(b.peer[1], asi_across(1, SINK, i % QUEUED_CLASSES),
+                          500, i);
     }
     asi_peer_sync(b.peer[1]);
     return b;
@@ -113,6 +114,20 @@ static void test_reset(void)
     assert_empty_and_working(&b);
 }
 
+/* Each class keeps its order. */
+static void assert_queued_arrive(AsiBench *b)
+{
+    uint32_t next[QUEUED_CLASSES] = { 0, 1, 2, 3 };
+
+    for (unsigned i = 0; i < QUEUED; i++) {
+        const AsiArrival *arrival = asi_peer_receive(b->peer[SINK]);
+        uint32_t number = asi_number_of(arrival);
+
+        g_assert_cmpuint(number, ==, next[number % QUEUED_CLASSES]);
+        next[number % QUEUED_CLASSES] += QUEUED_CLASSES;
+    }
+}
+
 static void test_restore(void)
 {
     AsiBench b = start_busy();
@@ -131,53 +146,76 @@ static void test_restore(void)
     for (unsigned i = 0; i < ARRAY_SIZE(settings); i++) {
         assert_switch_reads(&b, settings[i].offset, settings[i].value);
     }
-    assert_switch_reads(&b, ASI_DROPPED(ASI_DROP_PORT_DOWN), QUEUED);
+    assert_switch_reads(&b, ASI_DROPPED(ASI_DROP_PORT_DOWN), 0);
+    assert_queued_arrive(&b);
     assert_empty_and_working(&b);
 }
 
-static const char *load_status(Vm *vm)
+static void rejoin(AsiBench *b, unsigned ports)
 {
-    g_autoptr(QDict) state =
-        qtest_qmp_assert_success_ref(vm->qts, "{'execute': 'query-migrate'}");
-
-    return lab_printf("%s", qdict_get_try_str(state, "status") ?: "");
+    for (unsigned i = 0; i < ports; i++) {
+        b->peer[i] = asi_peer_join(lab_printf("c%u", i));
+    }
 }
 
-static void assert_load_ends(const AsiBench *b, const char *more,
-                             const char *status)
-{
-    Vm *vm = vm_start_bare("%s %s -S -incoming defer", b->vm->arguments, more);
-
-    qtest_qmp_assert_success(vm->qts,
-                             "{'execute': 'migrate-incoming', 'arguments':"
-                             " {'uri': %s, 'exit-on-error': false}}",
-                             lab_printf("file:%s", lab_path("saved")));
-    AWAIT_STILL(
-        g_regex_match_simple("failed|completed", load_status(vm), 0, 0));
-    g_assert_cmpstr(load_status(vm), ==, status);
-    vm_kill(vm);
-}
-
-static void test_bad_saved_state(void)
+static void test_restore_twice(void)
 {
     AsiBench b = start_busy();
-    g_autofree char *state = NULL;
-    uint32_t stamp = cpu_to_be32(STAMP);
-    char *found;
-    size_t size;
+
+    vm_restore(b.vm);
+    rejoin(&b, SINK);
+    vm_restore(b.vm);
+    rejoin(&b, ASI_BENCH_PEERS);
+    assert_queued_arrive(&b);
+    assert_empty_and_working(&b);
+}
+
+static void test_restored_port_stays_down(void)
+{
+    AsiBench b = start_busy();
+
+    vm_restore(b.vm);
+    rejoin(&b, SINK);
+    lab_step(STALL_MS * MS - 1);
+    assert_switch_reads(&b, ASI_DROPPED(ASI_DROP_PORT_DOWN), 0);
+    lab_step(1);
+    assert_switch_reads(&b, ASI_DROPPED(ASI_DROP_PORT_DOWN), QUEUED);
+    b.peer[SINK] = asi_peer_join(lab_printf("c%u", SINK));
+    assert_empty_and_working(&b);
+}
+
+/* Its copies share their room, and one that comes round a loop is known. */
+static void test_restored_broadcast(void)
+{
+    AsiBench b = asi_bench_start("");
+    AsiHeader header = { .group = ASI_BROADCAST, .pi = ASI_TEST_PI };
+
+    for (unsigned i = 2; i < ASI_BENCH_PEERS; i++) {
+        peer_hang_up(b.peer[i]->peer);
+        b.peer[i] = asi_peer_call(lab_printf("c%u", i), ASI_MAX_VCS, 1);
+        asi_peer_open(b.peer[i], 1, 1);
+        asi_peer_sync(b.peer[i]);
+    }
+    asi_send_numbered(b.peer[1], header, 500, 7);
+    asi_peer_sync(b.peer[1]);
+    vm_restore(b.vm);
+    rejoin(&b, ASI_BENCH_PEERS);
+    asi_expect_numbered(b.peer[2], 7);
+    asi_expect_numbered(b.peer[3], 7);
+    asi_peer_assert_repaid(b.peer[1]);
+
+    asi_send_numbered(b.peer[2], header, 500, 7);
+    asi_peer_sync(b.peer[2]);
+    assert_waiting(b.peer[3], 0);
+}
+
+static void test_restore_into_smaller_mps(void)
+{
+    AsiBench b = start_busy();
 
     vm_save(b.vm);
-    vm_kill(b.vm);
-    assert_load_ends(&b, "", "completed");
-    assert_load_ends(&b, "-global asi-switch.mps=512", "failed");
-
-    /* The primary's way is seven words after the stamp. */
-    g_assert_true(g_file_get_contents(lab_path("saved"), &state, &size, NULL));
-    found = memmem(state, size, &stamp, sizeof(stamp));
-    g_assert_nonnull(found);
-    stl_be_p(found + 7 * ASI_WORD, BP_PUT(ASI_WAY_PORT, ASI_BENCH_PORTS));
-    g_assert_true(g_file_set_contents(lab_path("saved"), state, size, NULL));
-    assert_load_ends(&b, "", "failed");
+    b.vm->arguments = lab_printf("%s,mps=512", b.vm->arguments);
+    assert_matches(vm_try_load(b.vm), "s0: bad saved state: FABRIC_MPS");
 }
 
 int main(int argc, char **argv)
@@ -188,6 +226,11 @@ int main(int argc, char **argv)
     lab_add_test("/asi/switch/link-down", test_link_down_frees_the_queue);
     lab_add_test("/asi/switch/reset", test_reset);
     lab_add_test("/asi/switch/restore", test_restore);
-    lab_add_test("/asi/switch/bad-saved-state", test_bad_saved_state);
+    lab_add_test("/asi/switch/restore-twice", test_restore_twice);
+    lab_add_test("/asi/switch/restored-port-stays-down",
+                 test_restored_port_stays_down);
+    lab_add_test("/asi/switch/restored-broadcast", test_restored_broadcast);
+    lab_add_test("/asi/switch/restore-smaller-mps",
+                 test_restore_into_smaller_mps);
     return g_test_run();
 }

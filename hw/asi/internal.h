@@ -16,6 +16,9 @@
 /* In credits. A burst must not empty a queue that its source keeps full. */
 #define ASI_OWN_ROOM ((ASI_FRAME_ROOM + ASI_MAX_PACKET) / ASI_CREDIT_SIZE)
 
+/* Of a port: more than every input of the largest switch can hold. */
+#define ASI_MAX_BACKLOG_PACKETS 0x100000
+
 /* A channel's two queues. Bypassable packets use the second one's credit. */
 enum AsiKind {
     ASI_MAIN,
@@ -147,8 +150,7 @@ struct AsiPort {
     uint8_t weights[ASI_MAX_VCS];
     uint16_t changes;
     uint64_t counts[ASI_PORT_COUNTS];
-    uint64_t
-        dropped[ASI_SIDES]; /* no register shows these; they are not saved */
+    uint64_t dropped[ASI_SIDES]; /* no register shows these */
 };
 
 /* Events that an endpoint has made for itself, and holds. */
@@ -183,12 +185,6 @@ struct AsiReports {
 static inline int64_t asi_now(void)
 {
     return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) + 1;
-}
-
-/* For saved state: no time-out added to it can overflow. */
-static inline bool asi_is_time(int64_t time)
-{
-    return time >= 0 && time < INT64_MAX / 2;
 }
 
 static inline const char *asi_label(const AsiComponent *c)

@@ -3,6 +3,7 @@
 #include "qemu/osdep.h"
 #include "qemu/timer.h"
 #include "hw/backplane/asi/recent.h"
+#include "migration/qemu-file-types.h"
 
 #define MAX_ENTRIES 0x4000
 
@@ -34,6 +35,19 @@ void asi_recent_clear(AsiRecent *recent)
     g_hash_table_remove_all(recent->entries);
 }
 
+bool asi_recent_is_empty(const AsiRecent *recent)
+{
+    return !recent->by_age.length;
+}
+
+static void add(AsiRecent *recent, Entry new_entry)
+{
+    Entry *entry = g_memdup2(&new_entry, sizeof(new_entry));
+
+    g_hash_table_add(recent->entries, entry);
+    g_queue_push_tail(&recent->by_age, entry);
+}
+
 int asi_recent_note(AsiRecent *recent, uint64_t key, uint8_t value)
 {
     int64_t now = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
@@ -47,9 +61,51 @@ int asi_recent_note(AsiRecent *recent, uint64_t key, uint8_t value)
     if (entry) {
         return entry->value;
     }
-    entry = g_new(Entry, 1);
-    *entry = (Entry){ key, now + recent->lifetime_ns, value };
-    g_hash_table_add(recent->entries, entry);
-    g_queue_push_tail(&recent->by_age, entry);
+    add(recent, (Entry){ key, now + recent->lifetime_ns, value });
     return -1;
 }
+
+static int put_entries(QEMUFile *f, void *opaque, size_t size,
+                       const VMStateField *field, JSONWriter *description)
+{
+    const AsiRecent *recent = opaque;
+
+    qemu_put_be32(f, recent->by_age.length);
+    for (GList *link = recent->by_age.head; link; link = link->next) {
+        const Entry *entry = link->data;
+
+        qemu_put_be64(f, entry->key);
+        qemu_put_be64(f, entry->expires);
+        qemu_put_byte(f, entry->value);
+    }
+    return 0;
+}
+
+static int get_entries(QEMUFile *f, void *opaque, size_t size,
+                       const VMStateField *field)
+{
+    AsiRecent *recent = opaque;
+    uint32_t count = qemu_get_be32(f);
+
+    if (count > MAX_ENTRIES + 1) {
+        return -EINVAL;
+    }
+    while (count--) {
+        Entry entry;
+
+        entry.key = qemu_get_be64(f);
+        entry.expires = qemu_get_be64(f);
+        entry.value = qemu_get_byte(f);
+        if (g_hash_table_contains(recent->entries, &entry.key)) {
+            return -EINVAL;
+        }
+        add(recent, entry);
+    }
+    return 0;
+}
+
+const VMStateInfo asi_recent_info = {
+    .name = "asi-recent",
+    .get = get_entries,
+    .put = put_entries,
+};

@@ -65,6 +65,8 @@ static enum AsiConfigStatus switch_write(AsiComponent *c, uint32_t offset,
 
 static const AsiComponentOps switch_ops = {
     .route = asi_switch_route,
+    .update = asi_parked_expire,
+    .link_changed = asi_parked_link_changed,
     .read = switch_read,
     .write = switch_write,
 };
@@ -77,6 +79,7 @@ static void reset_own_state(AsiSwitch *s)
     }
     asi_recent_clear(s->broadcasts);
     asi_recent_clear(s->notices);
+    asi_parked_clear(s);
 }
 
 static void switch_reset_hold(Object *obj, ResetType type)
@@ -163,10 +166,12 @@ static int switch_post_load(void *opaque, int version)
         const uint32_t *reg = find_register(s, offset, &bits);
 
         if (reg && (*reg & ~bits)) {
-            return -EINVAL;
+            return saved_state_verdict(DEVICE(s), asi_config_name(offset).text);
         }
     }
-    return cable_is_chance(s->header_error_rate.value) ? 0 : -EINVAL;
+    return saved_state_verdict(
+        DEVICE(s), unless(cable_is_chance(s->header_error_rate.value),
+                          "'header-error-rate'"));
 }
 
 DESCRIBE(vmstate_congestion, "asi-congestion",
@@ -191,6 +196,7 @@ static const VMStateDescription vmstate_switch = {
     .pre_load = switch_pre_load,
     .post_load = switch_post_load,
     .fields = switch_fields,
+    .subsections = SUBSECTIONS(&vmstate_asi_parked),
 };
 
 static void switch_class_init(ObjectClass *klass, void *data)

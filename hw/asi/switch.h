@@ -24,9 +24,13 @@ struct AsiSwitch {
     Chance header_error_rate;
     uint64_t random;
 
-    /* Both are about packets in flight, which no saved state has. */
     AsiRecent *broadcasts; /* the port by which each came first */
     AsiRecent *notices;    /* the sources that have had one */
+
+    /* Restored packets, which wait for their port to come up. */
+    AsiPackets parked[ASI_MAX_PORTS];
+    uint32_t parked_ports;
+    int64_t parked_until;
 };
 
 static inline AsiSwitch *asi_switch_of(AsiComponent *c)
@@ -34,6 +38,13 @@ static inline AsiSwitch *asi_switch_of(AsiComponent *c)
     return container_of(c, AsiSwitch, component);
 }
 
+/* forward.c */
 void asi_switch_route(AsiComponent *c, unsigned port, AsiPacket *packet);
+
+/* parked.c */
+extern const VMStateDescription vmstate_asi_parked;
+void asi_parked_clear(AsiSwitch *s);
+void asi_parked_link_changed(AsiComponent *c, unsigned port, bool up);
+void asi_parked_expire(AsiComponent *c);
 
 #endif

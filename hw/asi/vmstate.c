@@ -2,15 +2,13 @@
 /*
  * A component's saved state. A restored cable goes down before the VM runs, so
  * only what outlasts the loss of a link is saved. Of the packets that wait to
- * leave, that is their number, which is then counted as dropped.
+ * leave, that is their number, which is then counted as dropped, unless the
+ * device is a switch: see parked.c.
  */
 #include "qemu/osdep.h"
 #include "hw/backplane/asi/internal.h"
 #include "hw/backplane/common/vmstate.h"
 #include "migration/qemu-file-types.h"
-
-/* More than every input of the largest switch can hold. */
-#define MAX_BACKLOG_PACKETS 0x100000
 
 #define END_OF_PACKETS UINT8_MAX
 #define NO_LOAN        UINT8_MAX
@@ -75,11 +73,12 @@ static bool get_packet(QEMUFile *f, AsiComponent *c, unsigned queue)
 static int get_held(QEMUFile *f, void *opaque, size_t size,
                     const VMStateField *field)
 {
+    AsiComponent *c = opaque;
     unsigned queue;
 
     while ((queue = qemu_get_byte(f)) != END_OF_PACKETS) {
-        if (!get_packet(f, opaque, queue)) {
-            return -EINVAL;
+        if (!get_packet(f, c, queue)) {
+            return saved_state_verdict(c->device, "a held packet");
         }
     }
     return 0;
@@ -118,49 +117,70 @@ DESCRIBE(vmstate_port, "asi-port", VMSTATE_BOOL(up, AsiPort),
          VMSTATE_UINT16(changes, AsiPort),
          VMSTATE_UINT64_ARRAY(counts, AsiPort, ASI_PORT_COUNTS));
 
+DESCRIBE(vmstate_port_drops, "asi-port-drops",
+         VMSTATE_UINT64_ARRAY(dropped, AsiPort, ASI_SIDES));
+
+DESCRIBE(vmstate_drops, "asi-component/drops",
+         VMSTATE_STRUCT_VARRAY_POINTER_UINT32(ports, AsiComponent, port_count,
+                                              vmstate_port_drops, AsiPort));
+
 static int component_pre_load(void *opaque)
 {
     asi_reset(opaque);
     return 0;
 }
 
-static bool load_port(AsiPort *port)
+static const char *check_port(const AsiPort *port)
 {
-    port->restored_up |= port->up;
-    port->up = false;
-    return port->arbitration <= ASI_STRICT &&
-           port->backlog_packets <= MAX_BACKLOG_PACKETS;
+    return unless(port->arbitration <= ASI_STRICT, "a port's arbitration")
+               ?: unless(port->backlog_packets <= ASI_MAX_BACKLOG_PACKETS,
+                         "a port's backlog");
 }
 
-static bool is_sound_manager(const AsiComponent *c, enum AsiRole role)
+static const char *check_manager(const AsiComponent *c, enum AsiRole role)
 {
     const AsiPending *pending = &c->reports->managers[role];
+    uint32_t ports = 0;
 
     for (unsigned code = 0; code < ASI_REPORT_CODES; code++) {
-        if (pending->ports[code] >> c->port_count) {
-            return false;
-        }
+        ports |= pending->ports[code];
     }
-    return asi_is_way(c, c->owners[role].way) &&
-           c->owners[role].pool <= ASI_HEADER_POOL &&
-           asi_is_time(pending->paid_until);
+    return unless(asi_is_way(c, c->owners[role].way) &&
+                      c->owners[role].pool <= ASI_HEADER_POOL,
+                  "an owner's path")
+               ?: unless(!(ports >> c->port_count) &&
+                             is_saved_time(pending->paid_until),
+                         "an unsent event");
+}
+
+static const char *check(const AsiComponent *c)
+{
+    const char *damage =
+        unless(asi_is_mps(c->fabric_mps, c->settings.mps), "FABRIC_MPS")
+        ?: check_manager(c, ASI_PRIMARY) ?: check_manager(c, ASI_SECONDARY)
+        ?: unless(is_saved_time(c->reports->sources_paid_until),
+                  "the time of an event");
+
+    for (unsigned i = 0; i < c->port_count; i++) {
+        damage = damage ?: check_port(&c->ports[i]);
+    }
+    for (unsigned i = 0; i < ASI_PORT_QUEUES; i++) {
+        damage = damage
+                     ?: unless(is_saved_time(c->inbox->held_since[i]),
+                               "the time of a held packet");
+    }
+    return damage;
 }
 
 static int component_post_load(void *opaque, int version)
 {
     AsiComponent *c = opaque;
-    bool sound = asi_is_mps(c->fabric_mps, c->settings.mps) &&
-                 is_sound_manager(c, ASI_PRIMARY) &&
-                 is_sound_manager(c, ASI_SECONDARY) &&
-                 asi_is_time(c->reports->sources_paid_until);
 
-    for (unsigned i = 0; i < c->port_count; i++) {
-        sound &= load_port(&c->ports[i]);
+    for (AsiPort *port = c->ports; port < c->ports + c->port_count; port++) {
+        port->restored_up |= port->up;
+        port->up = false;
     }
-    for (unsigned i = 0; i < ASI_PORT_QUEUES; i++) {
-        sound &= asi_is_time(c->inbox->held_since[i]);
-    }
-    return sound ? 0 : -EINVAL;
+    return saved_state_verdict(c->device, check(c));
 }
 
 static const VMStateField component_fields[] = {
@@ -186,4 +206,5 @@ const VMStateDescription vmstate_asi_component = {
     .pre_load = component_pre_load,
     .post_load = component_post_load,
     .fields = component_fields,
+    .subsections = SUBSECTIONS(&vmstate_drops),
 };

@@ -4,6 +4,7 @@
 #include "qapi/error.h"
 #include "backplane/random.h"
 #include "hw/backplane/cable/internal.h"
+#include "hw/backplane/common/vmstate.h"
 
 /* One frame on its way through. */
 typedef struct Pass {
@@ -157,7 +158,9 @@ static bool aim_needed(void *opaque)
 
 static int aim_post_load(void *opaque, int version)
 {
-    return CABLE(opaque)->aim.type < WIRE_TYPES ? 0 : -EINVAL;
+    return saved_state_verdict(opaque,
+                               unless(CABLE(opaque)->aim.type < WIRE_TYPES,
+                                      "the type that it aims at"));
 }
 
 const VMStateDescription vmstate_cable_aim = {

@@ -5,6 +5,7 @@
 #include "qapi/visitor.h"
 #include "hw/backplane/common/faults.h"
 #include "hw/backplane/common/registers.h"
+#include "hw/backplane/common/vmstate.h"
 #include "hw/backplane/trace.h"
 
 #define ANY_DIRECTION 2
@@ -230,7 +231,7 @@ bool device_faults_are_in_use(const DeviceFaults *faults)
 {
     return trigger_is_armed(&faults->dma) || faults->failed_dmas ||
            trigger_is_armed(&faults->interrupt) || faults->lost_interrupts ||
-           faults->removals;
+           faults->removals || faults->intx;
 }
 
 static int faults_pre_load(void *opaque)
@@ -245,7 +246,7 @@ static int faults_post_load(void *opaque, int version)
 
     if (faults->dma_direction > ANY_DIRECTION) {
         faults->dma_direction = ANY_DIRECTION;
-        return -EINVAL;
+        return saved_state_verdict(DEVICE(faults->pci), "which DMAs fail");
     }
     watch_dma(faults, trigger_is_armed(&faults->dma));
     device_restore_removal(faults, faults->removed);

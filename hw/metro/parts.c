@@ -4,6 +4,7 @@
 #include "qapi/error.h"
 #include "qapi/visitor.h"
 #include "backplane/random.h"
+#include "hw/backplane/common/vmstate.h"
 #include "hw/backplane/metro/internal.h"
 
 static void add_part(Metro *s, MetroPart *part, size_t size, const char *type,
@@ -193,7 +194,10 @@ static int part_post_load(void *opaque, int version)
 {
     const MetroPart *part = opaque;
 
-    return cable_is_chance(part->bit_error_rate.value) ? 0 : -EINVAL;
+    return saved_state_verdict(
+        DEVICE(part->network),
+        unless(cable_is_chance(part->bit_error_rate.value),
+               "a bit error rate"));
 }
 
 static const VMStateField part_fields[] = {

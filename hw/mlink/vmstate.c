@@ -62,32 +62,71 @@ DESCRIBE(vmstate_history, "mlink/history",
 DESCRIBE(vmstate_source, "mlink/source",
     VMSTATE_STRUCT(latest, MlinkSource, 0, vmstate_history, MlinkHistory),
     VMSTATE_STRUCT(other, MlinkSource, 0, vmstate_history, MlinkHistory));
+
+DESCRIBE(vmstate_link, "mlink/link",
+    VMSTATE_UINT64(counts.tx_packets, MlinkLink),
+    VMSTATE_UINT64(counts.rx_packets, MlinkLink),
+    VMSTATE_UINT64(counts.errors, MlinkLink),
+    VMSTATE_UINT64(counts.retries, MlinkLink),
+    VMSTATE_UINT64(counts.tx_dropped, MlinkLink));
+
+DESCRIBE(vmstate_counts, "mlink/counts",
+    VMSTATE_STRUCT_ARRAY(links, Mlink, MLINK_LINKS, 0, vmstate_link, MlinkLink),
+    VMSTATE_UINT64(progress, Mlink));
 /* clang-format on */
+
+static const char *check_sender(const Mlink *s)
+{
+    const MlinkSender *tx = &s->sender;
+
+    return unless(tx->phase <= MLINK_SEND_BACK_OFF, "the sender's phase")
+           ?: unless(tx->unit < MLINK_LINKS &&
+                     tx->candidates < BP_BIT(MLINK_LINKS) &&
+                     (tx->candidates || !mlink_is_sending(s)),
+                     "the sender's net-out")
+           ?: unless(tx->attempts < UINT8_MAX || !mlink_is_sending(s),
+                     "the sender's attempts")
+           ?: unless(tx->problem < MLINK_PROBLEM_COUNT, "the sender's problem")
+           ?: unless(is_saved_time(tx->started) && is_saved_time(tx->deadline),
+                     "the sender's times");
+}
+
+static const char *check_net_in(const MlinkNetIn *in)
+{
+    return unless(in->head < MLINK_QUEUE_SLOTS && in->tail < MLINK_QUEUE_SLOTS,
+                  "a net-in's queue")
+               ?: unless(in->last_problem < MLINK_PROBLEM_COUNT,
+                         "a net-in's problem");
+}
+
+static const char *check(const Mlink *s)
+{
+    const char *damage = NULL;
+
+    for (unsigned link = 0; link < MLINK_LINKS; link++) {
+        damage = damage ?: check_net_in(&s->net_ins[link]);
+    }
+    for (unsigned unit = 0; unit < MLINK_UNITS; unit++) {
+        damage = damage
+                     ?: unless(s->units[unit].perror <= MLINK_PERROR_DMA,
+                               "a processor error");
+    }
+    return damage ?: check_sender(s)
+           ?: unless(mlink_tap_is_valid(&s->tap), "the test-access port")
+           ?: unless(is_saved_time(s->reset_time), "the time of its reset");
+}
 
 static int mlink_post_load(void *opaque, int version)
 {
     Mlink *s = opaque;
-    MlinkSender *tx = &s->sender;
 
-    if (!mlink_tap_is_valid(&s->tap) || tx->unit >= MLINK_LINKS ||
-        tx->phase > MLINK_SEND_BACK_OFF ||
-        tx->candidates >= BP_BIT(MLINK_LINKS) ||
-        (mlink_is_sending(s) &&
-         (!tx->candidates || tx->attempts == UINT8_MAX))) {
-        return -EINVAL;
-    }
     for (unsigned link = 0; link < MLINK_LINKS; link++) {
-        MlinkNetIn *in = &s->net_ins[link];
-
-        if (in->head >= MLINK_QUEUE_SLOTS || in->tail >= MLINK_QUEUE_SLOTS) {
-            return -EINVAL;
-        }
-        in->connection = (MlinkConnection){};
+        s->net_ins[link].connection = (MlinkConnection){};
         s->net_outs[link].drop_unsent = false;
     }
-    mlink_net_out_forget_attempt(tx);
+    mlink_net_out_forget_attempt(&s->sender);
     s->restored = true;
-    return 0;
+    return saved_state_verdict(DEVICE(s), check(s));
 }
 
 static const VMStateField mlink_fields[] = {
@@ -120,4 +159,5 @@ const VMStateDescription vmstate_mlink = {
     .minimum_version_id = 1,
     .post_load = mlink_post_load,
     .fields = mlink_fields,
+    .subsections = SUBSECTIONS(&vmstate_counts),
 };

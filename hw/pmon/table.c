@@ -5,6 +5,7 @@
 #include "qemu/host-utils.h"
 #include "backplane/pci-ids.h"
 #include "hw/backplane/common/registers.h"
+#include "hw/backplane/common/vmstate.h"
 #include "hw/backplane/pmon/table.h"
 
 #define DEFAULT_ROOM 8
@@ -319,10 +320,11 @@ static int table_post_load(void *opaque, int version)
 {
     PmonTable *table = opaque;
 
-    return table->room && table->room <= PMON_MAX_COUNTERS &&
-                   table->blocks <= capacity(table, table->room)
-               ? 0
-               : -EINVAL;
+    return saved_state_verdict(
+        DEVICE(table->pci),
+        unless(table->room && table->room <= PMON_MAX_COUNTERS &&
+                   table->blocks <= capacity(table, table->room),
+               "the table's layout"));
 }
 
 const VMStateDescription vmstate_pmon_table = {

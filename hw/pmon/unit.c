@@ -2,13 +2,13 @@
 /* Units of counters: their clocks, overflow and freezing. */
 #include "qemu/osdep.h"
 #include "qapi/error.h"
+#include "hw/backplane/common/vmstate.h"
 #include "hw/backplane/pmon/domain.h"
 
 #define NO_DEADLINE INT64_MAX
 
 /* Keeps times within 63 bits. A deadline that is too early is harmless. */
 #define MAX_TICKS_PLANNED (1ULL << 51)
-#define MAX_TIME_NS       (1LL << 62)
 
 /* A clock of 1 MHz makes a thousandth of a tick in each nanosecond. */
 #define MILLITICKS 1000
@@ -271,25 +271,34 @@ static void unit_reset(PmonUnit *unit)
     unit_plan(unit);
 }
 
+static const char *unit_check_saved(const PmonUnit *unit)
+{
+    uint64_t max = domain ? pmon_counter_max(domain->width) : 0;
+
+    for (unsigned i = 0; i < unit->counters; i++) {
+        if (unit->counter[i].value > max ||
+            (unit->counter[i].control &
+             ~(PMON_UCCTL_SELECTION | PMON_UCCTL_FREEZE_ON_OVERFLOW))) {
+            return "a counter";
+        }
+    }
+    return unless(unit->block <= BP_MAX(PMON_GDIS_MAX_BLOCKS),
+                  "its counters' place in the table")
+           ?: unless(!(unit->overflowed >> unit->counters),
+                     "its counters' overflows")
+           ?: unless(unit->millitick < MILLITICKS &&
+                     is_saved_time(unit->counted_to), "its counters' clock");
+}
+
 static int unit_post_load(void *opaque, int version)
 {
     PmonUnit *unit = opaque;
-    uint64_t max = domain ? pmon_counter_max(domain->width) : 0;
+    const char *damage = unit_check_saved(unit);
 
-    if (unit->block > BP_MAX(PMON_GDIS_MAX_BLOCKS) ||
-        unit->overflowed >> unit->counters || unit->millitick >= MILLITICKS ||
-        unit->counted_to < 0 || unit->counted_to > MAX_TIME_NS) {
-        return -EINVAL;
-    }
-    for (unsigned i = 0; i < unit->counters; i++) {
-        if (unit->counter[i].value > max) {
-            return -EINVAL;
-        }
-    }
-    if (domain) {
+    if (domain && !damage) {
         domain_plan();
     }
-    return 0;
+    return saved_state_verdict(unit->owner, damage);
 }
 
 static const VMStateDescription vmstate_pmon_counter = {

@@ -2,6 +2,7 @@
 /* A switch's congestion management: XOFF and XON, and the flows it stopped. */
 #include "qemu/osdep.h"
 #include "hw/backplane/rapidio/port.h"
+#include "hw/backplane/common/vmstate.h"
 #include "hw/backplane/rapidio/switch.h"
 
 #define FLOW_C 2
@@ -185,7 +186,7 @@ static int flows_post_load(void *opaque, int version)
     for (unsigned i = 0; valid && i < SRIO_MAX_PORTS; i++) {
         valid = srio_marks_are_valid(s->flow_marks[i]);
     }
-    return valid ? 0 : -EINVAL;
+    return saved_state_verdict(opaque, unless(valid, "its stopped flows"));
 }
 
 static const VMStateField flow_fields[] = {

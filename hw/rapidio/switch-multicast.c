@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A switch's multicast masks, and the 8- and 16-bit ids that use them. */
 #include "qemu/osdep.h"
+#include "hw/backplane/common/vmstate.h"
 #include "hw/backplane/rapidio/switch.h"
 
 #define IDS_8  0x100
@@ -205,7 +206,7 @@ static int multicast_post_load(void *opaque, int version)
         valid &= !s->associations[i] ||
                  (s->associations[i] & ~SRIO_ENTRY_NUMBER) == SRIO_ENTRY_MASK;
     }
-    return valid ? 0 : -EINVAL;
+    return saved_state_verdict(opaque, unless(valid, "its multicast masks"));
 }
 
 static const VMStateField multicast_fields[] = {

@@ -2,6 +2,7 @@
 /* The routing table block, by which a switch routes and multicasts 32-bit ids.
  */
 #include "qemu/osdep.h"
+#include "hw/backplane/common/vmstate.h"
 #include "hw/backplane/rapidio/switch.h"
 
 #define LEVELS 3
@@ -241,7 +242,7 @@ static int tables_post_load(void *opaque, int version)
     for (SwitchTable *t = s->tables; t < s->tables + s->table_count; t++) {
         for (unsigned i = 0; i < SRIO_MULTICAST_MASKS; i++) {
             if (t->masks[i] & ~switch_all_ports(s)) {
-                return -EINVAL;
+                return saved_state_verdict(opaque, "its multicast masks");
             }
         }
     }

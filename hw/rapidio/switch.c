@@ -2,7 +2,7 @@
 /* rapidio-switch: routes by destination id. See docs/rapidio-switch.md. */
 #include "qemu/osdep.h"
 #include "qapi/error.h"
-#include "qemu/error-report.h"
+#include "hw/backplane/common/vmstate.h"
 #include "hw/backplane/rapidio/switch.h"
 #include "hw/resettable.h"
 #include "system/reset.h"
@@ -301,11 +301,8 @@ static int switch_post_load(void *opaque, int version)
 {
     const RapidioSwitch *s = opaque;
 
-    if (s->tables_loaded != s->dev32) {
-        error_report("'dev32' differs");
-        return -EINVAL;
-    }
-    return 0;
+    return saved_state_verdict(
+        opaque, unless(s->tables_loaded == s->dev32, "'dev32' differs"));
 }
 
 static const VMStateDescription *const switch_subsections[] = {

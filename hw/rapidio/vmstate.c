@@ -4,7 +4,7 @@
  * runs, so only what outlasts the loss of a link is saved.
  */
 #include "qemu/osdep.h"
-#include "qemu/error-report.h"
+#include "hw/backplane/common/vmstate.h"
 #include "hw/backplane/rapidio/port.h"
 #include "migration/qemu-file-types.h"
 
@@ -66,13 +66,13 @@ static int get_packets(QEMUFile *f, void *opaque, size_t size,
     uint32_t backlog = qemu_get_be32(f);
 
     if (backlog > MAX_BACKLOG || in_flight > backlog) {
-        return -EINVAL;
+        return saved_state_verdict(port->dev->owner, "the number of packets");
     }
     while (port->backlog < backlog) {
         SrioBuffer *buffer = get_packet(f, port->dev);
 
         if (!buffer) {
-            return -EINVAL;
+            return saved_state_verdict(port->dev->owner, "a queued packet");
         }
         if (port->in_flight < in_flight) {
             buffer->serial = port->serial;
@@ -100,6 +100,15 @@ static int port_pre_load(void *opaque)
     return 0;
 }
 
+static const char *check_port(const SrioPort *port)
+{
+    return unless(port->wire || !srio_is_up(port), "a link with no cable is up")
+               ?: unless(port->inbound < SRIO_MAX_ACK_IDS &&
+                             port->last_id_mask < SRIO_MAX_ACK_IDS &&
+                             !(port->last_id_mask & (port->last_id_mask + 1)),
+                         "a port's ackIDs");
+}
+
 static int port_post_load(void *opaque, int version)
 {
     SrioPort *port = opaque;
@@ -108,7 +117,7 @@ static int port_post_load(void *opaque, int version)
     srio_regroup(port);
     srio_watch_congestion(port);
     srio_start_discard_timer(port);
-    return srio_is_up(port) && !port->wire ? -EINVAL : 0;
+    return saved_state_verdict(port->dev->owner, check_port(port));
 }
 
 static const VMStateField port_fields[] = {
@@ -150,10 +159,10 @@ static int channels_post_load(void *opaque, int version)
                  port->continuous < MAX(2 * port->vcs, 1);
 
     if (!valid) {
-        error_report("port %u: its channels do not fit 'vcs'", port->number);
         srio_channels_reset(port);
     }
-    return valid ? 0 : -EINVAL;
+    return saved_state_verdict(port->dev->owner,
+                               unless(valid, "its channels do not fit 'vcs'"));
 }
 
 static const VMStateField share_fields[] = {
@@ -199,14 +208,12 @@ static int backpressure_post_load(void *opaque, int version)
 {
     const SrioPort *port = opaque;
 
-    if (!port->dev->config.voq) {
-        error_report("'voq' differs");
-        return -EINVAL;
-    }
-    return srio_marks_are_valid(port->voq_marks) &&
-                   srio_voq_control_is_valid(port->dev, port->voq_control)
-               ? 0
-               : -EINVAL;
+    return saved_state_verdict(
+        port->dev->owner, unless(port->dev->config.voq, "'voq' differs")
+                              ?: unless(srio_marks_are_valid(port->voq_marks) &&
+                                            srio_voq_control_is_valid(
+                                                port->dev, port->voq_control),
+                                        "a port's backpressure"));
 }
 
 static const VMStateField backpressure_fields[] = {
@@ -229,16 +236,8 @@ static bool input_errors_needed(void *opaque)
     return ((SrioPort *)opaque)->input_errors;
 }
 
-static const VMStateField input_errors_fields[] = {
-    VMSTATE_UINT64(input_errors, SrioPort),
-    VMSTATE_END_OF_LIST(),
-};
-
-static const VMStateDescription vmstate_srio_input_errors = {
-    .name = "rapidio-port/input-errors",
-    .needed = input_errors_needed,
-    .fields = input_errors_fields,
-};
+DESCRIBE_OPTIONAL(vmstate_srio_input_errors, "rapidio-port/input-errors",
+                  input_errors_needed, VMSTATE_UINT64(input_errors, SrioPort));
 
 static const VMStateDescription *const port_subsections[] = {
     &vmstate_srio_input_errors,
@@ -282,7 +281,10 @@ static bool id_32_needed(void *opaque)
 
 static int id_32_post_load(void *opaque, int version)
 {
-    return srio_has_id_32(opaque) ? 0 : -EINVAL;
+    const SrioDevice *dev = opaque;
+
+    return saved_state_verdict(dev->owner,
+                               unless(srio_has_id_32(dev), "'dev32' differs"));
 }
 
 static const VMStateField id_32_fields[] = {
@@ -332,7 +334,10 @@ static int device_post_load(void *opaque, int version)
             rebook_ingress(&p->queues[i]);
         }
     }
-    return 0;
+    return saved_state_verdict(
+        dev->owner, unless(is_power_of_2(dev->address_width) &&
+                               (dev->address_width & SRIO_FEATURE_ADDRESSES),
+                           "the address width"));
 }
 
 const VMStateDescription vmstate_srio_device = {

@@ -121,9 +121,16 @@ DESCRIBE(vmstate_port_write, "tsi721/port-write",
     VMSTATE_UINT32_ARRAY(words, Tsi721PortWrite, TSI721_PORT_WRITE_WORDS));
 /* clang-format on */
 
+static bool is_cause(unsigned cause)
+{
+    return cause <= TSI721_CAUSE_DESCRIPTOR ||
+           (cause >= TSI721_CAUSE_RETRIES && cause <= TSI721_CAUSE_IO_ERROR) ||
+           cause == TSI721_CAUSE_MESSAGE_ERROR;
+}
+
 /* A job that is still to send must have a descriptor that gives its goal. */
-static bool is_valid_job(Tsi721 *s, const Tsi721RingKind *kind,
-                         const Tsi721Job *job)
+static bool is_planned(Tsi721 *s, const Tsi721RingKind *kind,
+                       const Tsi721Job *job)
 {
     Tsi721Job planned = *job;
 
@@ -137,65 +144,108 @@ static bool is_valid_job(Tsi721 *s, const Tsi721RingKind *kind,
            planned.goal == job->goal;
 }
 
-static bool is_valid_ring(Tsi721 *s, const Tsi721RingKind *kind,
-                          Tsi721Ring *ring)
+static const char *check_job(Tsi721 *s, const Tsi721RingKind *kind,
+                             const Tsi721Job *job)
 {
-    if (ring->fetched >
-        MIN(TSI721_JOBS, ring->write_count - ring->read_count)) {
-        return false;
+    return unless(is_planned(s, kind, job), "a descriptor's progress")
+           ?: unless(is_cause(job->cause), "a descriptor's error")
+           ?: unless(job->letter <= BP_MAX(TSI721_INFO_LETTER),
+                     "a message's letter")
+           ?: unless(is_saved_time(job->first_resend), "a message's time");
+}
+
+static const char *check_ring(Tsi721 *s, const Tsi721RingKind *kind,
+                              Tsi721Ring *ring)
+{
+    uint32_t posted = ring->write_count - ring->read_count;
+    const char *damage =
+        unless(ring->fetched <= MIN(TSI721_JOBS, posted), "a ring's counts")
+        ?: unless(is_cause(ring->cause), "a ring's error")
+        ?: unless(is_saved_time(ring->progress_at), "a ring's time");
+
+    for (uint32_t n = 0; !damage && n < ring->fetched; n++) {
+        damage = check_job(s, kind, tsi721_job(ring, n));
     }
-    for (uint32_t n = 0; n < ring->fetched; n++) {
-        if (!is_valid_job(s, kind, tsi721_job(ring, n))) {
-            return false;
-        }
-    }
-    return true;
+    return damage;
 }
 
 /* A load lasts for one access, so none is ever saved. */
-static bool is_valid_request(const Tsi721Request *request)
+static const char *check_request(const Tsi721Request *request)
 {
-    return request->owner == TSI721_OWNER_FREE ||
-           (request->owner < TSI721_OWNERS &&
-            request->owner != TSI721_OWNER_LOAD &&
-            request->channel < TSI721_CHANNELS && request->job < TSI721_JOBS &&
-            request->lane + request->bytes <= SRIO_MAX_PAYLOAD);
+    if (request->owner == TSI721_OWNER_FREE) {
+        return NULL;
+    }
+    return unless(request->owner < TSI721_OWNERS &&
+                  request->owner != TSI721_OWNER_LOAD &&
+                  request->channel < TSI721_CHANNELS &&
+                  request->job < TSI721_JOBS, "a request's owner")
+           ?: unless(request->lane + request->bytes <= SRIO_MAX_PAYLOAD,
+                     "a request's size")
+           ?: unless(request->tt <= SRIO_TT_16, "a request's id size");
+}
+
+static const char *check_assembly(const Tsi721Assembly *assembly)
+{
+    return unless(assembly->length <= TSI721_MAX_MESSAGE &&
+                      assembly->last < 8 * sizeof(assembly->segments),
+                  "a half-received message");
+}
+
+static const char *check_bell(const Tsi721Bell *bell)
+{
+    return unless(BP_GET(TSI721_BELL_TT, bell->offset) <= SRIO_TT_16,
+                  "a doorbell's id size")
+               ?: unless((bell->since == -1 || is_saved_time(bell->since)) &&
+                             is_saved_time(bell->due),
+                         "a doorbell's times");
+}
+
+static const char *check(Tsi721 *s)
+{
+    Tsi721Engines *e = &s->e;
+    const char *damage =
+        unless(e->bell_count <= TSI721_BELLS, "the number of doorbells")
+        ?: unless(e->port_write_count <= TSI721_PORT_WRITES,
+                  "the number of port-writes")
+        ?: unless(e->dma_turn < TSI721_CHANNELS, "the DMA channels' turn");
+
+    for (unsigned i = 0; i < TSI721_CHANNELS; i++) {
+        damage = damage ?: check_ring(s, &tsi721_dma_kind, &e->dma[i]);
+    }
+    for (unsigned i = 0; i < TSI721_MAILBOXES; i++) {
+        damage = damage ?: check_ring(s, &tsi721_outbox_kind, &e->outboxes[i]);
+    }
+    for (unsigned i = 0; i < TSI721_ASSEMBLIES; i++) {
+        damage = damage ?: check_assembly(&e->assemblies[i]);
+    }
+    for (unsigned i = 0; i < TSI721_BELLS; i++) {
+        damage = damage ?: check_bell(&e->bells[i]);
+    }
+    for (unsigned tid = 0; tid < TSI721_TIDS; tid++) {
+        damage = damage ?: check_request(&e->requests.by_tid[tid]);
+    }
+    return damage;
 }
 
 static int tsi721_post_load(void *opaque, int version)
 {
     Tsi721 *s = opaque;
-    Tsi721Engines *e = &s->e;
-    bool valid = e->bell_count <= TSI721_BELLS &&
-                 e->port_write_count <= TSI721_PORT_WRITES;
+    Tsi721Requests *requests = &s->e.requests;
+    const char *damage = check(s);
 
-    for (unsigned i = 0; i < TSI721_CHANNELS; i++) {
-        valid &= is_valid_ring(s, &tsi721_dma_kind, &e->dma[i]);
-    }
-    for (unsigned i = 0; i < TSI721_MAILBOXES; i++) {
-        valid &= is_valid_ring(s, &tsi721_outbox_kind, &e->outboxes[i]);
-    }
-    for (unsigned i = 0; i < TSI721_ASSEMBLIES; i++) {
-        valid &= e->assemblies[i].length <= TSI721_MAX_MESSAGE;
-    }
-    for (unsigned i = 0; i < TSI721_BELLS; i++) {
-        valid &= BP_GET(TSI721_BELL_TT, e->bells[i].offset) <= SRIO_TT_16;
-    }
-    e->requests.used = 0;
-    e->requests.deadline = 0;
+    requests->used = 0;
+    requests->deadline = 0;
     for (unsigned tid = 0; tid < TSI721_TIDS; tid++) {
-        const Tsi721Request *request = &e->requests.by_tid[tid];
-
-        valid &= is_valid_request(request);
-        e->requests.used += request->owner != TSI721_OWNER_FREE;
+        requests->used += requests->by_tid[tid].owner != TSI721_OWNER_FREE;
     }
-    if (!valid) {
+    if (damage) {
         tsi721_reset(s);
-        return -EINVAL;
+    } else {
+        /* Once the VM runs, this sets the timer again and sends what is owed.
+         */
+        timer_mod_ns(s->timer, 0);
     }
-    /* Once the VM runs, this sets the timer again and sends what is owed. */
-    timer_mod_ns(s->timer, 0);
-    return 0;
+    return saved_state_verdict(DEVICE(s), damage);
 }
 
 #define REGISTER(field) VMSTATE_UINT32(e.field, Tsi721)
@@ -247,16 +297,8 @@ static bool faults_needed(void *opaque)
     return device_faults_are_in_use(&((Tsi721 *)opaque)->faults);
 }
 
-static const VMStateDescription vmstate_faults = {
-    .name = TYPE_TSI721 "/faults",
-    .needed = faults_needed,
-    .fields =
-        (const VMStateField[]){
-            VMSTATE_STRUCT(faults, Tsi721, 0, vmstate_device_faults,
-                           DeviceFaults),
-            VMSTATE_END_OF_LIST(),
-        },
-};
+DESCRIBE_OPTIONAL(vmstate_faults, TYPE_TSI721 "/faults", faults_needed,
+                  PART(faults, Tsi721, device_faults, DeviceFaults));
 
 const VMStateDescription vmstate_tsi721 = {
     .name = TYPE_TSI721,
@@ -264,5 +306,5 @@ const VMStateDescription vmstate_tsi721 = {
     .minimum_version_id = 1,
     .post_load = tsi721_post_load,
     .fields = tsi721_fields,
-    .subsections = (const VMStateDescription *const[]){ &vmstate_faults, NULL },
+    .subsections = SUBSECTIONS(&vmstate_faults),
 };

@@ -212,12 +212,6 @@ static inline int64_t asi_now(void)
     return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
 }
 
-/* Whether a saved time is one that can be added to. */
-static inline bool asi_is_time(int64_t ns)
-{
-    return ns >= 0 && ns < INT64_MAX / 2;
-}
-
 static inline int64_t asi_reply_timeout_ns(const AsiEndpoint *s)
 {
     return (int64_t)s->reply_timeout_ms * SCALE_MS;

@@ -5,6 +5,7 @@
  */
 #include "qemu/osdep.h"
 #include "hw/backplane/asi/endpoint/internal.h"
+#include "hw/backplane/common/vmstate.h"
 
 #define LANE_KBPS 2000000
 #define CUT_SCALE 256
@@ -33,7 +34,8 @@ bool asi_meter_is_valid(const AsiMeter *meter)
 {
     return meter->cut <= CUT_SCALE && meter->period_us && meter->floor &&
            meter->credit >= -MOST_DEBT && meter->credit <= MOST_CREDIT &&
-           asi_is_time(meter->credited_at) && asi_is_time(meter->stepped_at);
+           is_saved_time(meter->credited_at) &&
+           is_saved_time(meter->stepped_at);
 }
 
 /* The rate from which a first notice cuts. */

@@ -93,7 +93,7 @@ static bool assembly_is_valid(void *opaque, int version)
 
     return assembly->total <= ASI_MAX_PAYLOAD &&
            assembly->received < assembly->total &&
-           asi_is_time(assembly->heard_at);
+           is_saved_time(assembly->heard_at);
 }
 
 static const VMStateField assembly_fields[] = {
@@ -115,17 +115,27 @@ static const VMStateDescription vmstate_assembly = {
     .fields = assembly_fields,
 };
 
-static bool is_valid_job(const AsiJob *job)
+static const char *check_job(const AsiJob *job)
 {
-    if (job->state == ASI_JOB_FREE || job->state == ASI_JOB_ENDED) {
-        return true;
+    if (job->state == ASI_JOB_FREE) {
+        return NULL;
+    }
+    if (job->state > ASI_JOB_ENDED || job->status > ASI_TRUNCATED) {
+        return "a descriptor's state";
+    }
+    if (job->state == ASI_JOB_ENDED) {
+        return NULL;
     }
     /* A message's control word is never split. */
-    return job->state < ASI_JOB_ENDED &&
-           !asi_check_descriptor(&job->descriptor) &&
-           job->sent <= asi_job_size(job) - (job->state != ASI_JOB_WAITING) &&
-           (!job->sent || job->sent >= ASI_MESSAGE_SIZE ||
-            !asi_job_is(job, ASI_SEND_MESSAGE));
+    return unless(!asi_check_descriptor(&job->descriptor),
+                  "a descriptor under way")
+           ?: unless(job->sent <= asi_job_size(job) -
+                                  (job->state != ASI_JOB_WAITING) &&
+                     (!job->sent || job->sent >= ASI_MESSAGE_SIZE ||
+                      !asi_job_is(job, ASI_SEND_MESSAGE)),
+                     "a descriptor's progress")
+           ?: unless(job->path.bits <= ASI_POOL_BITS &&
+                     job->path.pool <= ASI_HEADER_POOL, "a descriptor's path");
 }
 
 /* Also counts it among its job's. */
@@ -144,41 +154,60 @@ static bool adopt_request(AsiClass *tc, const AsiRequest *request)
                job->sent;
 }
 
-static bool is_valid_class(AsiClass *tc)
+static const char *check_class(AsiClass *tc)
 {
     uint32_t fetched = tc->ring.head - tc->oldest;
-    bool valid = asi_ring_is_valid(&tc->ring) &&
-                 fetched <= MIN(ASI_JOBS, tc->ring.size) &&
-                 asi_meter_is_valid(&tc->meter);
+    const char *damage =
+        unless(asi_ring_is_valid(&tc->ring) &&
+                   fetched <= MIN(ASI_JOBS, tc->ring.size),
+               "a send ring")
+            ?: unless(asi_meter_is_valid(&tc->meter), "a meter");
 
-    for (unsigned i = 0; i < ASI_JOBS; i++) {
+    for (unsigned i = 0; !damage && i < ASI_JOBS; i++) {
         const AsiJob *job = asi_job(tc, tc->oldest + i);
 
-        valid &= i < fetched ? is_valid_job(job) : job->state == ASI_JOB_FREE;
+        damage = i < fetched ? check_job(job)
+                             : unless(job->state == ASI_JOB_FREE,
+                                      "a descriptor's state");
     }
-    for (unsigned i = 0; i < ARRAY_SIZE(tc->requests); i++) {
-        valid &= adopt_request(tc, &tc->requests[i]);
+    for (unsigned i = 0; !damage && i < ARRAY_SIZE(tc->requests); i++) {
+        damage = unless(adopt_request(tc, &tc->requests[i]), "a request");
     }
-    return valid;
+    return damage;
 }
 
-static bool is_valid(AsiEndpoint *s)
+static const char *check(AsiEndpoint *s)
 {
-    const AsiAssembly *assembly;
-    bool valid = !asi_check_tunnels(s->tunnels) && s->reply_timeout_ms &&
-                 s->reply_timeout_ms <= ASI_MAX_REPLY_TIMEOUT &&
-                 s->resends <= ASI_MAX_RESENDS && asi_is_time(s->held_at);
+    const char *damage =
+        unless(!asi_check_tunnels(s->tunnels), "TUNNELS")
+        ?: unless(s->reply_timeout_ms &&
+                  s->reply_timeout_ms <= ASI_MAX_REPLY_TIMEOUT, "REPLY_TIMEOUT")
+        ?: unless(s->resends <= ASI_MAX_RESENDS, "RESENDS")
+        ?: unless(is_saved_time(s->held_at), "the time of a held packet")
+        ?: unless(s->assembly_count <= ASI_ASSEMBLIES,
+                  "the number of reassemblies");
 
     for (unsigned i = 0; i < ASI_CLASSES; i++) {
-        valid &= is_valid_class(&s->classes[i]);
+        damage = damage ?: check_class(&s->classes[i]);
     }
     for (unsigned i = 0; i < ASI_QUEUES; i++) {
-        valid &= asi_ring_is_valid(&s->queues[i]);
+        damage =
+            damage
+                ?: unless(asi_ring_is_valid(&s->queues[i]), "a receive ring");
     }
-    QTAILQ_FOREACH(assembly, &s->assemblies, next) {
-        s->assembly_count++;
+    for (unsigned i = 0; i < ASI_APERTURES; i++) {
+        damage = damage
+                     ?: unless(s->apertures[i].status <= ASI_TRUNCATED,
+                               "an aperture's status");
     }
-    return valid && s->assembly_count <= ASI_ASSEMBLIES;
+    for (unsigned i = 0; i < ASI_NODES; i++) {
+        damage = damage
+                     ?: unless(s->routes[i].pool <= ASI_HEADER_POOL &&
+                                   !(s->routes[i].way &
+                                     ~(ASI_WAY_BITS | ASI_WAY_VALID)),
+                               "a route");
+    }
+    return damage;
 }
 
 static int endpoint_pre_load(void *opaque)
@@ -191,10 +220,15 @@ static int endpoint_post_load(void *opaque, int version)
 {
     AsiEndpoint *s = opaque;
     AsiAssembly *assembly;
+    const char *damage;
 
-    if (!is_valid(s)) {
+    QTAILQ_FOREACH(assembly, &s->assemblies, next) {
+        s->assembly_count++;
+    }
+    damage = check(s);
+    if (damage) {
         asi_endpoint_clear(s);
-        return -EINVAL;
+        return saved_state_verdict(DEVICE(s), damage);
     }
     /* Only now that they are counted: a few saved bytes can claim 64 KiB. */
     QTAILQ_FOREACH(assembly, &s->assemblies, next) {

@@ -5,9 +5,6 @@
 #include "hw/backplane/rapidio/endpoint/shared.h"
 #include "migration/qemu-file-types.h"
 
-/* Far enough from the ends that adding a time-out cannot overflow. */
-#define LATEST (INT64_MAX / 2)
-
 DESCRIBE(vmstate_path, "rapidio-endpoint/path",
          VMSTATE_UINT32(src_id, SrepPath), VMSTATE_UINT32(dest_id, SrepPath),
          VMSTATE_UINT32(flow, SrepPath));
@@ -67,15 +64,18 @@ DESCRIBE(vmstate_inbox, "rapidio-endpoint/inbox",
          VMSTATE_STRUCT(ring, SrepInbox, 0, vmstate_ring, SrepRing),
          VMSTATE_UINT32(watermarks, SrepInbox));
 
+static bool is_assembling(void *opaque, int version)
+{
+    return ((SrepContext *)opaque)->assembling;
+}
+
 /* A message's segments may have come in any order, so all its room is saved. */
 static int put_assembly(QEMUFile *f, void *opaque, size_t size,
                         const VMStateField *field, JSONWriter *description)
 {
     const SrepContext *context = opaque;
 
-    if (context->assembling) {
-        qemu_put_buffer(f, context->data, srep_context_room(context));
-    }
+    qemu_put_buffer(f, context->data, srep_context_room(context));
     return 0;
 }
 
@@ -84,10 +84,8 @@ static int get_assembly(QEMUFile *f, void *opaque, size_t size,
 {
     SrepContext *context = opaque;
 
-    if (context->assembling) {
-        context->data = g_malloc0(srep_context_room(context));
-        qemu_get_buffer(f, context->data, srep_context_room(context));
-    }
+    context->data = g_malloc0(srep_context_room(context));
+    qemu_get_buffer(f, context->data, srep_context_room(context));
     return 0;
 }
 
@@ -110,7 +108,10 @@ DESCRIBE(vmstate_context, "rapidio-endpoint/context",
          VMSTATE_UINT8(grant, SrepContext),
          VMSTATE_UINT8(next_request, SrepContext),
          VMSTATE_BOOL(asked_back, SrepContext),
-         { .name = "data", .info = &assembly_info, .flags = VMS_SINGLE });
+         { .name = "data",
+           .field_exists = is_assembling,
+           .info = &assembly_info,
+           .flags = VMS_SINGLE });
 
 DESCRIBE(vmstate_held, "rapidio-endpoint/held-flow",
          VMSTATE_UINT8(xoffs, SrepHeldFlow), VMSTATE_UINT8(inbox, SrepHeldFlow),
@@ -161,11 +162,6 @@ DESCRIBE(vmstate_shared, "rapidio-endpoint/shared",
          VMSTATE_STRUCT_ARRAY(deferred, SrepShared, SREP_DEFERRED, 0,
                               vmstate_request, SrepRequest));
 
-static bool is_time(int64_t time)
-{
-    return time >= 0 && time < LATEST;
-}
-
 static bool slots_are_valid(const SrepWork *work)
 {
     const SrepSendDescriptor *d = &work->descriptor;
@@ -181,6 +177,9 @@ static bool slots_are_valid(const SrepWork *work)
             return false;
         }
     }
+    if (has_length && work->sent > d->length) {
+        return false;
+    }
     if (operation == SREP_STREAM) {
         return work->sent < d->length;
     }
@@ -191,23 +190,45 @@ static bool slots_are_valid(const SrepWork *work)
     return true;
 }
 
-static bool sender_is_valid(const SrepSender *sender)
+static const char *check_work(const SrepSender *sender)
 {
     const SrepWork *work = &sender->work;
+
+    if (!work->active) {
+        return NULL;
+    }
+    return unless(sender->ring.head != sender->ring.tail &&
+                      !srep_check_flow(work->path.flow) &&
+                      !srep_check_descriptor(work),
+                  "a descriptor under way")
+               ?: unless(work->failure <= SREP_RETRIED_OUT &&
+                             slots_are_valid(work),
+                         "a descriptor's progress");
+}
+
+static const char *check_sender(const SrepSender *sender)
+{
     const SrepTraffic *traffic = &sender->traffic;
 
-    if (work->active &&
-        (sender->ring.head == sender->ring.tail ||
-         srep_check_flow(work->path.flow) || srep_check_descriptor(work) ||
-         work->failure > SREP_RETRIED_OUT || !slots_are_valid(work))) {
-        return false;
-    }
-    return srep_ring_is_valid(&sender->ring) &&
-           !srep_check_flow(sender->flow) &&
-           !srep_check_flow(sender->asking.path.flow) &&
-           sender->tag < SREP_LETTERS && traffic->rate && traffic->peak &&
-           traffic->unit < SRIO_TM_UNITS && is_time(traffic->rate_due) &&
-           is_time(traffic->reported_at);
+    return unless(srep_ring_is_valid(&sender->ring), "a send ring")
+           ?: unless(!srep_check_flow(sender->flow) &&
+                     !srep_check_flow(sender->asking.path.flow),
+                     "a ring's flow")
+           ?: unless(sender->tag < SREP_LETTERS, "a ring's tag")
+           ?: unless(sender->wait <= SREP_WAIT_CREDIT, "what a ring waits for")
+           ?: unless(traffic->rate && traffic->peak &&
+                     traffic->unit < SRIO_TM_UNITS &&
+                     is_saved_time(traffic->rate_due) &&
+                     is_saved_time(traffic->reported_at),
+                     "a ring's traffic management")
+           ?: check_work(sender);
+}
+
+/* Of a packet that came, which may have any priority. */
+static bool is_path(const SrepPath *path)
+{
+    return BP_GET(SREP_FLOW_TT, path->flow) <= SRIO_TT_32 &&
+           BP_GET(SREP_FLOW_VC, path->flow) < SRIO_VCS;
 }
 
 static bool context_is_valid(const SrepContext *context)
@@ -220,7 +241,8 @@ static bool context_is_valid(const SrepContext *context)
     if (!context->used) {
         return !context->assembling && !context->has_buffer && !context->grant;
     }
-    return context->inbox < SREP_INBOXES && context->length <= received &&
+    return context->inbox < SREP_INBOXES && is_path(&context->path) &&
+           context->letter < SREP_LETTERS && context->length <= received &&
            context->length <= srep_context_room(context) &&
            (for_streams || (context->assembling && !context->grant));
 }
@@ -242,75 +264,95 @@ static bool directory_is_valid(const Srep *s)
 /* Our own CPU's access cannot have been under way. */
 static bool request_is_valid(const Srep *s, const SrepRequest *request)
 {
-    return srep_request_is_valid(s, request) && request->member != srep_self(s);
+    return srep_request_is_valid(s, request) && is_path(&request->path) &&
+           request->member != srep_self(s);
 }
 
-static bool shared_is_valid(const Srep *s)
+static const char *check_shared(const Srep *s)
 {
     const SrepShared *shared = &s->shared;
 
     if (srep_check_shared_control(shared->control) ||
         shared->size > SREP_SHARED_PART || shared->size % SREP_GRANULE ||
         shared->hold_us > SREP_MAX_HOLD_US ||
-        shared->next_home_tid >= SREP_HOME_TIDS ||
+        shared->probed >= SREP_SHARED_RESERVED) {
+        return "shared memory's registers";
+    }
+    if (shared->next_home_tid >= SREP_HOME_TIDS ||
         shared->deferred_count > SREP_DEFERRED) {
-        return false;
+        return "the home's counts";
     }
     FOREACH_ENTRY(request, shared->deferred, shared->deferred_count) {
         if (!request_is_valid(s, request)) {
-            return false;
+            return "a deferred request";
         }
     }
     FOREACH_ENTRY(entry, shared->entries, SREP_HOME_ENTRIES) {
         if (entry->used && (!request_is_valid(s, &entry->request) ||
                             !srep_is_for_home(&entry->request))) {
-            return false;
+            return "a request at the home";
         }
     }
     FOREACH_ENTRY(line, s->lines, s->line_count) {
         if (line->state > SREP_MODIFIED ||
             line->offset >= SREP_SHARED_RESERVED ||
             (line->state && line != srep_line_for((Srep *)s, line->offset))) {
-            return false;
+            return "a cache line";
         }
     }
-    return !srep_shares(s) || directory_is_valid(s);
+    return unless(!srep_shares(s) || directory_is_valid(s), "the directory");
 }
 
-static bool is_valid(const Srep *s)
+static const char *check_senders(const Srep *s)
 {
+    const char *damage = NULL;
     uint32_t turns = 0;
 
     for (unsigned i = 0; i < SREP_SEND_RINGS; i++) {
-        if (s->turns[i] >= SREP_SEND_RINGS ||
-            !sender_is_valid(&s->senders[i])) {
-            return false;
-        }
-        turns |= BP_BIT(s->turns[i]);
+        damage = damage ?: check_sender(&s->senders[i]);
+        turns |= s->turns[i] < SREP_SEND_RINGS ? BP_BIT(s->turns[i]) : 0;
     }
+    return damage
+               ?: unless(turns == BP_BIT(SREP_SEND_RINGS) - 1,
+                         "the rings' turns");
+}
+
+static const char *check_receiver(const Srep *s)
+{
     FOREACH_ENTRY(inbox, s->inboxes, SREP_INBOXES) {
         if (!srep_ring_is_valid(&inbox->ring)) {
-            return false;
+            return "a receive ring";
         }
     }
     FOREACH_ENTRY(context, s->contexts, s->context_count) {
         if (!context_is_valid(context)) {
-            return false;
+            return "a context";
         }
     }
     FOREACH_ENTRY(held, s->held, SREP_HELD_FLOWS) {
-        if (held->inbox >= SREP_INBOXES || !is_time(held->stopped_at)) {
-            return false;
+        if (held->inbox >= SREP_INBOXES || !is_saved_time(held->stopped_at) ||
+            (held->xoffs && !is_path(&held->path))) {
+            return "a stopped flow";
         }
     }
     FOREACH_ENTRY(window, s->windows, SREP_WINDOWS) {
         if ((window->base | window->address) % SRIO_DWORD) {
-            return false;
+            return "a window";
         }
     }
-    return turns == BP_BIT(SREP_SEND_RINGS) - 1 &&
-           srep_streaming_is_valid(s->streaming) &&
-           is_time(s->link_changed_at) && shared_is_valid(s);
+    return NULL;
+}
+
+static const char *check_registers(const Srep *s)
+{
+    return unless(srep_streaming_is_valid(s->streaming), "STREAMING")
+           ?: unless(BP_GET(SREP_SELECT_SHIFT, s->select) +
+                     BP_GET(SREP_SELECT_BITS, s->select) <= 32, "SELECT")
+           ?: unless(s->retry_limit <= SREP_MAX_RETRY_LIMIT, "RETRY_LIMIT")
+           ?: unless(s->xoff_timeout_ms &&
+                     s->xoff_timeout_ms <= SREP_MAX_XOFF_TIMEOUT,
+                     "XOFF_TIMEOUT")
+           ?: unless(is_saved_time(s->link_changed_at), "the link's time");
 }
 
 static int pre_load(void *opaque)
@@ -322,13 +364,15 @@ static int pre_load(void *opaque)
 static int post_load(void *opaque, int version)
 {
     Srep *s = opaque;
+    const char *damage = check_registers(s) ?: check_senders(s)
+                         ?: check_receiver(s) ?: check_shared(s);
 
-    if (!is_valid(s)) {
+    if (damage) {
         srep_clear(s);
-        return -EINVAL;
+    } else {
+        timer_mod_ns(s->timer, 0);
     }
-    timer_mod_ns(s->timer, 0);
-    return 0;
+    return saved_state_verdict(DEVICE(s), damage);
 }
 
 static bool shares(void *opaque, int version)
