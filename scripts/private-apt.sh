@@ -41,16 +41,17 @@ in_scratch() {
     (cd "$deps/scratch" && "$@")
 }
 
-# unpack_packages FOLDER PACKAGE...
+# unpack_packages FOLDER PACKAGE...: FOLDER/contents says whose each file is.
 unpack_packages() {
-    local folder=$1 package
+    local folder=$1 package name
     shift
     in_scratch private_apt download "$@"
     rm -rf "$folder"
     mkdir -p "$folder"
     for package in "$deps"/scratch/*.deb; do
-        dpkg-deb --extract "$package" "$folder"
-    done
+        name=${package##*/}
+        dpkg-deb --vextract "$package" "$folder" | sed "s|^\./|${name%%_*} |"
+    done >"$folder/contents"
 }
 
 # unpack_source FOLDER PACKAGE: upstream's files, with Debian's under debian/

@@ -182,14 +182,23 @@ while [ $# -gt 0 ]; do
     esac
     shift 2
 done
-has_linux_guest || die "Linux nodes need a Debian 12 or 13 host on amd64"
-[ -f "$debian/userland.cpio" ] || die "the Linux guest is not built: run make"
+if [ ! -f "$debian/userland.cpio" ]; then
+    has_linux_guest || die "Linux nodes need a Debian 12 or 13 host on amd64"
+    die "the Linux guest is not built: run make"
+fi
+edition=()
+if [ -f "$build/origin" ]; then
+    # An installation is never written to, and its files' times tell nothing.
+    [ ! "$out" -ef "$stock" ] || exit 0
+    edition=("$(cat "$build/stamps/linux-image")")
+fi
+check_module_tools "$kernel"
 
 mkdir -p "$out"
 exec 9>"$out/lock"
 flock 9
 # Objects made from other sources may be newer than these, yet are stale.
-recipe=$(printf '%s\n' "$kernel" "${sources[@]}")
+recipe=$(printf '%s\n' "$kernel" "${sources[@]}" "${edition[@]}")
 if [ ! -f "$out/recipe" ] || [ "$(cat "$out/recipe")" != "$recipe" ]; then
     rm -rf "$out/objects"
     printf '%s\n' "$recipe" >"$out/recipe"

@@ -9,6 +9,28 @@ stock_kernel=$build/linux/debian/headers
 seen_as=/proc/self/fd/8
 include_flags="-I$seen_as/checkout/include -I$seen_as/checkout/guest/drivers"
 
+# module_tools KERNEL: each program that an image takes, and its Debian package.
+# Debian's kernel insists on the compiler that built it.
+module_tools() {
+    local compiler
+    if [ "$1" = "$stock_kernel" ]; then
+        compiler=$(sed -n 's/^CONFIG_CC_VERSION_TEXT="\([^ ]*\).*/\1/p' "$1/.config")
+        echo "$compiler ${compiler#x86_64-linux-gnu-}"
+    else
+        echo gcc gcc
+    fi
+    printf '%s\n' 'make make' 'objcopy binutils' 'cpio cpio' 'depmod kmod' 'xz xz-utils'
+}
+
+check_module_tools() {
+    local program package missing=()
+    while read -r program package; do
+        PATH=$PATH:/usr/sbin command -v "$program" >/dev/null || missing+=("$package")
+    done < <(module_tools "$1")
+    [ ${#missing[@]} = 0 ] ||
+        die "building modules needs more packages: as root, run: apt-get install ${missing[*]}"
+}
+
 # open_workshop FOLDER KERNEL
 open_workshop() {
     workshop=$1 kernel=$2

@@ -48,10 +48,11 @@ fetch_kernel() {
     unpack_packages "$tree" "linux-image-$release" "linux-headers-$release" \
         "linux-headers-$version-common" "linux-kbuild-$version"
 
-    rm -rf "$debian"/{headers,modules}
+    rm -rf "$debian"/{headers,kernel-doc,modules}
     mkdir -p "$debian/headers"
     extract_vmlinux "$tree/boot/vmlinuz-$release" >"$debian/vmlinux"
     mv "$(find "$tree" -type d -path "*/lib/modules/$release")" "$debian/modules"
+    mv "$tree/usr/share/doc/linux-headers-$version-common" "$debian/kernel-doc"
     # As one tree, the headers need no absolute path.
     rm "$tree/usr/src/linux-headers-$release/"{Makefile,vmlinux} \
         "$tree"/usr/src/linux-headers-*/{scripts,tools}
@@ -76,9 +77,9 @@ fetch_programs() {
 set_up_linux() {
     has_linux_guest || return 0
     "$root/scripts/host-packages.sh" linux
-    step linux-kernel 1 "Downloading Debian's Linux 6.12" fetch_kernel
+    step linux-kernel 2 "Downloading Debian's Linux 6.12" fetch_kernel
     step linux-rapidio 1 "Unpacking Linux's RapidIO drivers" unpack_rapidio
-    step linux-programs 1 "Downloading the Linux guest's programs" fetch_programs
+    step linux-programs 2 "Downloading the Linux guest's programs" fetch_programs
     step linux-userland \
         "$(digest "$root"/{scripts/linux/userland.sh,include/backplane/pci-ids.h})" \
         "Packing the Linux guest's programs" "$root/scripts/linux/userland.sh"

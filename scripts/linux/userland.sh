@@ -14,14 +14,20 @@ run_from_packages() {
         --library-path "$libraries" "$@")
 }
 
+# take FILE PLACE: and notes it, for the sake of its licence.
+take() {
+    install -D "$packages/$1" "$2"
+    echo "$1" >>"$stage/taken"
+}
+
 # add_program TREE FILE: with the libraries that the initramfs still lacks.
 add_program() {
     local needed library
-    install -D "$packages/$2" "$1/$2"
+    take "$2" "$1/$2"
     needed=$(run_from_packages --list "$2" | awk '$2 == "=>" && $1 !~ /^\// { print $3 }')
     for library in $needed; do
         [[ $library = "$libraries"/* ]] || die "$2 needs $library, which no package has"
-        [ -e "$stage/root/$library" ] || install -D "$packages/$library" "$1/$library"
+        [ -e "$stage/root/$library" ] || take "$library" "$1/$library"
     done
 }
 
@@ -41,14 +47,15 @@ chmod 1777 tmp
 ln -s usr/{bin,lib,lib64,sbin} .
 ln -s bin usr/sbin
 ln -s ../run var/run
-install "$packages/$libraries/ld-linux-x86-64.so.2" usr/lib64/
+take "$libraries/ld-linux-x86-64.so.2" usr/lib64/ld-linux-x86-64.so.2
 
 for program in bin/{busybox,flock,ip,iperf3,lspci,ping,setpci,ss,taskset,zstd} sbin/{ethtool,tc}; do
     add_program . "usr/$program"
 done
 # The C library opens this one itself, to end a thread.
-cp "$packages/$libraries/libgcc_s.so.1" "$libraries/"
-cp "$packages/usr/share/misc/pci.ids" usr/share/misc/
+take "$libraries/libgcc_s.so.1" "$libraries/libgcc_s.so.1"
+take usr/share/misc/pci.ids usr/share/misc/pci.ids
+chmod a-x usr/share/misc/pci.ids
 name_device HT_LINK "HyperTransport link controller"
 name_device MLINK "METRO LINK network interface"
 name_device ASI "Advanced Switching endpoint"
@@ -65,5 +72,8 @@ tar -C "$stage/perf" --owner=0 --group=0 -c "$libraries" usr/libexec |
     zstd -3 >usr/share/perf.tar.zst
 
 pack_folder . >"$stage/userland.cpio"
-mv "$stage/userland.cpio" "$stage/.."
+awk 'NR == FNR { owner[$2] = $1; next } { print owner[$1] } !owner[$1] { exit 1 }' \
+    "$packages/contents" "$stage/taken" | sort -u >"$stage/userland.packages" ||
+    die "the guest has a file that no package lists"
+mv "$stage"/userland.{cpio,packages} "$stage/.."
 rm -rf "$stage"

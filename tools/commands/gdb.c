@@ -24,6 +24,26 @@ static char *quote_for_gdb(const char *path)
     return g_strdup_printf("\"%s\"", text->str);
 }
 
+/* An installation has copies of the FOLDERS that its symbols refer to. */
+static void add_installed_sources(GPtrArray *argv, const char *const *folders)
+{
+    g_autofree char *record = product_path("origin");
+    g_autofree char *installation = product_path("..");
+    g_autofree char *origin = NULL;
+
+    if (!g_file_get_contents(record, &origin, NULL, NULL)) {
+        return;
+    }
+    for (; *folders; folders++) {
+        g_autofree char *built = g_build_filename(origin, *folders, NULL);
+        g_autofree char *copy = g_build_filename(installation, *folders, NULL);
+        g_autofree char *from = quote_for_gdb(built);
+        g_autofree char *to = quote_for_gdb(copy);
+
+        add_command(argv, "set substitute-path %s %s", from, to);
+    }
+}
+
 /* LINE is "NAME -s SECTION ADDRESS...". The guest wrote it, so check that. */
 static void add_module(GPtrArray *argv, const Machine *machine,
                        const char *line)
@@ -46,6 +66,8 @@ static void add_linux_symbols(GPtrArray *argv, const Node *node)
     g_auto(GStrv) lines = g_strsplit(node->module_sections ?: "", "\n", -1);
     g_autofree char *kernel = image_path(node->machine, "symbols/vmlinux");
 
+    add_installed_sources(
+        argv, WORDS("guest", "include", "lib", "build/linux/debian"));
     /* Debian's kernel is stripped. */
     if (node->machine->kernel) {
         add_printf(argv, "--se=%s", kernel);
@@ -70,6 +92,9 @@ static GBytes *debugger_command(const Cluster *cluster, const Node *node,
         add_linux_symbols(argv, node);
     } else {
         add_printf(argv, "--se=%s", firmware);
+    }
+    if (!node->machine->is_linux && !node->machine->firmware) {
+        add_installed_sources(argv, WORDS("build/firmware"));
     }
     add_command(argv, "set remotetimeout 30");
     add_command(argv, "target remote /proc/%d/fd/%d/%s" GDB_SUFFIX, getpid(),
