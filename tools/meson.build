@@ -59,6 +59,7 @@ launcher = declare_dependency(
     'decode/rapidio-symbol.c',
     'decode/report.c',
     'guest/agent.c',
+    'guest/image-cache.c',
     'guest/image.c',
     'guest/job.c',
     'guest/log.c',

@@ -159,6 +159,49 @@ static void test_load_error(void)
     g_assert_cmpuint(loaded_sum(), ==, 110);
 }
 
+/* Each folder gets an image of its own, though nothing can be built there. */
+static void use_other_images(const char *name, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++) {
+        g_autofree char *file = g_strdup_printf("%s%u/empty", name, i);
+        g_autofree char *yaml = g_strdup_printf(
+            "nodes: {a: {guest: linux, modules: %s%u}}\n", name, i);
+        g_autoptr(Outcome) outcome = NULL;
+
+        scratch_file(file, "");
+        outcome = run_topology(yaml);
+        assert_matches(outcome->err, "has no Kbuild or Makefile");
+    }
+}
+
+static guint64 count_in_cache(const char *pattern)
+{
+    g_autofree char *out = output_of(program_finish(program_start(
+        NULL, ARGV("sh", "-c", "ls -d cache/backplane/$0 | wc -l", pattern))));
+
+    return number_in(out, "\\d+");
+}
+
+static void test_cache_is_bounded(void)
+{
+    need_cluster();
+    use_other_images("first", 10);
+    /* The oldest is in use. */
+    g_assert_cmpuint(count_in_cache("image-*"), ==, 8 + 1);
+    g_assert_cmpuint(count_in_cache("image-*/initramfs"), ==, 1);
+
+    /* Now it is the latest, and seven more leave it there. */
+    backplane_ok("reload");
+    need_no_cluster();
+    use_other_images("second", 7);
+    g_assert_cmpuint(count_in_cache("image-*/initramfs"), ==, 1);
+    use_other_images("third", 1);
+    g_assert_cmpuint(count_in_cache("image-*/initramfs"), ==, 0);
+    g_assert_cmpuint(count_in_cache("image-*"), ==, 8);
+    /* It had a link to this folder. */
+    g_assert_true(g_file_test(WORK "/include/base.h", G_FILE_TEST_EXISTS));
+}
+
 static void assert_image_refused(const char *option, const char *folder,
                                  const char *pattern)
 {
@@ -250,6 +293,7 @@ int main(int argc, char **argv)
     g_test_add_func("/linux-modules/reload", test_reload);
     g_test_add_func("/linux-modules/compile-error", test_compile_error);
     g_test_add_func("/linux-modules/load-error", test_load_error);
+    g_test_add_func("/linux-modules/cache-is-bounded", test_cache_is_bounded);
     g_test_add_func("/linux-modules/refusals", test_refusals);
     g_test_add_func("/linux-modules/own-kernel", test_own_kernel);
     return g_test_run();

@@ -4,6 +4,7 @@
 #include "cluster/cables.h"
 #include "cluster/capture.h"
 #include "cluster/metro.h"
+#include "guest/image-cache.h"
 #include "guest/image.h"
 
 #include <fcntl.h>
@@ -35,7 +36,8 @@ static bool build_image(const Startup *startup, const Node *node,
         channel_open_pipe(&output, session_errors, startup->session);
     Process builder = {};
 
-    if (!process_start(&builder, (const char *const *)argv->pdata,
+    if (!image_cache_hold(node->machine, error) ||
+        !process_start(&builder, (const char *const *)argv->pdata,
                        (int[]){ nothing, pipe, pipe }, 3, error)) {
         return false;
     }
