@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # A thin front: the scripts prepare the host, and Meson builds and tests.
 
-export QEMU_SRC LIBFDT_SRC
+export QEMU_SRC LIBFDT_SRC PREFIX DESTDIR
 
 .PHONY: all setup demo check bench lint format debug-kernel check-debug-kernel \
 	check-rapidio-soak dissector install-dissector metro-plots clean distclean
+.PHONY: install uninstall package check-package
 .NOTPARALLEL:
 
 all: setup
@@ -27,6 +28,23 @@ dissector: all
 
 install-dissector: dissector
 	@scripts/dissector.sh install
+
+# Under sudo it builds nothing: root's files would be in the way of the next make.
+build_is_ours := $(shell [ -O $(or $(wildcard build),.) ] && echo yes)
+install: $(if $(build_is_ours),all)
+	@scripts/install/install.sh install
+
+uninstall:
+	@scripts/install/install.sh uninstall
+
+package: dissector
+	@scripts/host-packages.sh package
+	@scripts/install/package.sh
+
+# Installs that in a new Debian root, through sudo. See docs/installing.md.
+check-package: package
+	@scripts/host-packages.sh fresh-root
+	tests/install/fresh-root-test.sh "$$(ls -t build/backplane_*.deb | head -n 1)"
 
 # ROWS="mlink-tcp idle" measures those alone. See docs/performance.md.
 bench: all

@@ -15,7 +15,7 @@ build)
     ;;
 check)
     wanted=(
-        clang-format cppcheck gdb-multiarch graphviz groff-base jq libxml2-utils
+        clang-format cppcheck dpkg-dev gdb-multiarch graphviz groff-base jq libxml2-utils
         pciutils perl python3-jsonschema shellcheck sparse yq
     )
     ;;
@@ -28,11 +28,17 @@ debug-kernel)
 dissector)
     wanted=(libwireshark-dev tshark)
     ;;
+package)
+    wanted=(dpkg-dev)
+    ;;
+fresh-root)
+    wanted=(debootstrap lintian)
+    ;;
 plots)
     wanted=(gnuplot-nox)
     ;;
 *)
-    die "usage: $0 build|check|linux|debug-kernel|dissector|plots"
+    die "usage: $0 build|check|linux|debug-kernel|dissector|package|fresh-root|plots"
     ;;
 esac
 

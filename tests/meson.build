@@ -9,6 +9,8 @@ foreach check : ['format', 'cppcheck', 'shellcheck', 'warnings']
   test(check, lint, args: check, suite: 'lint', timeout: 600)
 endforeach
 if has_linux_guest
+  test('install', find_program('install/install-test.sh'), suite: 'cluster',
+       protocol: 'tap', timeout: 900)
   test('sparse', find_program('../scripts/linux/sparse.sh'), suite: 'lint',
        timeout: 600)
 endif

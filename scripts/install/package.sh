@@ -35,7 +35,7 @@ write_control() {
     tools=$(module_tools "$stock_kernel" | cut -d' ' -f2 | uniq | paste -sd,)
     cat <<END
 Package: backplane
-Version: $version
+Version: $package_version
 Architecture: amd64
 Maintainer: $maintainer
 Installed-Size: $(du -sk --apparent-size "$tree" | cut -f1)
@@ -60,7 +60,7 @@ follow_debian_policy() {
     ln -s ../../common-licenses/GPL-2 "$documents/COPYING"
     gzip -9n "$tree/usr/share/man/man1/backplane.1"
     printf '%s\n\n  * %s\n\n -- %s  %s\n' \
-        "backplane ($version) $(debian_release); urgency=medium" \
+        "backplane ($package_version) $(debian_release); urgency=medium" \
         "Built by make package." "$maintainer" "$(date -R)" |
         gzip -9n >"$documents/changelog.gz"
     install -D -m 644 "$root/scripts/install/lintian-overrides" \
@@ -71,9 +71,9 @@ has_linux_guest || die "make package needs Debian 12 or 13 on amd64; make instal
 hold_build
 [ -f "$plugin" ] || die "the dissector is not built: run make dissector"
 umask 022
-version=$(version)+deb$(sed -n 's/^VERSION_ID="\(.*\)"/\1/p' /etc/os-release)
+package_version=$(product_version)+deb$(sed -n 's/^VERSION_ID="\(.*\)"/\1/p' /etc/os-release)
 maintainer="${DEBFULLNAME:-Backplane} <${DEBEMAIL:-backplane@maintainer.invalid}>"
-package=${1:-$build/backplane_${version}_amd64.deb}
+package=${1:-$build/backplane_${package_version}_amd64.deb}
 work=$(mktemp -d)
 trap 'rm -rf "$work" "$package.new"' EXIT
 tree=$work/tree

@@ -30,7 +30,7 @@ hold_build() {
     done
 }
 
-version() {
+product_version() {
     "$build/backplane" --version | cut -d' ' -f2
 }
 
@@ -71,8 +71,8 @@ stage_linux() {
 stage_examples() {
     local examples=$stage/share/backplane/examples
     cp -R examples "$examples"
-    # These two need the project's own build.
-    rm -r "$examples"/{qtest,program/meson.build}
+    # These need the rest of the checkout.
+    rm -r "$examples"/{qtest,driver/.clang-format,program/meson.build}
     cp build/firmware/examples/program/primes.elf "$examples/program/"
     sed -i -e 's|\.\./build/firmware/examples/||' -e 's|build/backplane |backplane |' \
         "$examples"/*.yaml
