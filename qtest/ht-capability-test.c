@@ -373,7 +373,7 @@ static void test_unplug_with_a_client(void)
     g_autoptr(QDict) refusal = qtest_qmp_assert_failure_ref(
         vm->qts, "{'execute': 'device_del', 'arguments': {'id': 'ht0'}}");
 
-    assert_matches(qdict_get_str(refusal, "desc"), "another device's traffic");
+    assert_matches(qdict_get_str(refusal, "desc"), "in use by 'mlink'");
     mlink_bring_up(node.mlink);
     AWAIT(node_has_link(&node));
     mlink_launch(node.mlink, MLINK_OP_NOOP, 1, 0);

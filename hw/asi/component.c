@@ -208,8 +208,8 @@ bool asi_realize(AsiComponent *c, DeviceState *device,
 
         asi_add_properties(port);
         if (cable) {
-            port->wire =
-                port_attach(OBJECT(cable), &asi_wire_client, port, errp);
+            port->wire = port_attach(OBJECT(cable), device, &asi_wire_client,
+                                     port, errp);
             if (!port->wire) {
                 asi_unrealize(c);
                 return false;

@@ -64,6 +64,8 @@ static const LiveProperty counters[] = {
     { "connections", offsetof(Cable, counters.connections), "peers accepted" },
     { "refusals", offsetof(Cable, counters.refusals),
       "peers dropped for a bad greeting or frame" },
+    { "hang-ups", offsetof(Cable, counters.hang_ups),
+      "accepted peers that closed their socket, or died" },
 };
 
 static void *field_of(Object *obj, const LiveProperty *property)

@@ -85,6 +85,7 @@ typedef struct CableCounters {
     uint64_t flipped_bits;
     uint64_t connections;
     uint64_t refusals;
+    uint64_t hang_ups; /* by this process's peers, so it is not saved */
 } CableCounters;
 
 struct Cable {

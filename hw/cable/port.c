@@ -2,22 +2,41 @@
 /* The interface between a device and whatever carries its frames. */
 #include "qemu/osdep.h"
 #include "qapi/error.h"
+#include "hw/qdev-core.h"
 #include "hw/backplane/cable/port.h"
 #include "hw/backplane/common/registers.h"
 
-Port *port_attach(Object *provider, const PortClient *client, void *opaque,
-                  Error **errp)
+static void tell_provider(Port *port)
+{
+    if (port->ops->attached) {
+        port->ops->attached(port);
+    }
+}
+
+Port *port_attach(Object *provider, DeviceState *user, const PortClient *client,
+                  void *opaque, Error **errp)
 {
     Port *port = PORT_PROVIDER_GET_CLASS(provider)->get_port(provider);
+    const char *name = device_label(DEVICE(provider));
 
-    if (port->client || port->unplugged) {
-        error_setg(errp, "'%s' is already in use",
-                   device_label(DEVICE(provider)));
+    if (port->user) {
+        error_setg(errp, "'%s' is already in use by '%s'", name,
+                   device_label(port->user));
         return NULL;
     }
+    /* The guest may let it go at any moment, and nothing can stop that. */
+    if (DEVICE(provider)->pending_deleted_event) {
+        error_setg(errp, "'%s' is being unplugged", name);
+        return NULL;
+    }
+    port->provider = DEVICE(provider);
+    port->user = user;
+    error_setg(&port->unplug_blocker, "'%s' is in use by '%s'", name,
+               device_label(user));
+    qdev_add_unplug_blocker(port->provider, port->unplug_blocker);
     port->client = client;
     port->opaque = opaque;
-    port->ops->attached(port);
+    tell_provider(port);
     return port;
 }
 
@@ -25,12 +44,15 @@ void port_detach(Port *port)
 {
     bool was_attached = port->client;
 
+    qdev_del_unplug_blocker(port->provider, port->unplug_blocker);
+    g_clear_pointer(&port->unplug_blocker, error_free);
+    port->user = NULL;
     port->client = NULL;
     port->unplugged = NULL;
     port->opaque = NULL;
     port->line_rate = 0;
     if (was_attached) {
-        port->ops->attached(port);
+        tell_provider(port);
     }
 }
 
@@ -45,7 +67,7 @@ void port_set_unplugged(Object *provider, bool unplugged)
     }
     port->client = unplugged ? NULL : client;
     port->unplugged = unplugged ? client : NULL;
-    port->ops->attached(port);
+    tell_provider(port);
     if (was_up && !port->up) {
         client->carrier(port->opaque, false);
     }

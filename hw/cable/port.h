@@ -32,7 +32,7 @@ typedef struct PortClient {
 } PortClient;
 
 typedef struct PortOps {
-    /* A client came or went. */
+    /* Optional: a client came or went. */
     void (*attached)(Port *port);
     bool (*can_send)(Port *port);
     bool (*wants_checksums)(Port *port);
@@ -45,6 +45,9 @@ struct Port {
     const PortClient *client;
     const PortClient *unplugged; /* the client, while it is away */
     void *opaque;
+    /* From port_attach() to port_detach(). */
+    DeviceState *provider, *user;
+    Error *unplug_blocker;
     bool up;
     /* Set by a cable: a rate or a delay held up the latest frame. */
     bool is_braked;
@@ -70,8 +73,9 @@ struct PortProviderClass {
 
 /* For clients. The port may be up already, which is not announced. */
 
-Port *port_attach(Object *provider, const PortClient *client, void *opaque,
-                  Error **errp);
+/* Until USER detaches, device_del is refused for the provider. */
+Port *port_attach(Object *provider, DeviceState *user, const PortClient *client,
+                  void *opaque, Error **errp);
 void port_detach(Port *port);
 /* As if the client had gone or come back, but the port stays its own. */
 void port_set_unplugged(Object *provider, bool unplugged);

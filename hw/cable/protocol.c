@@ -245,6 +245,7 @@ bool cable_receive(Cable *cable)
     count = cable_transport_read(cable, cable->input + cable->input_end,
                                  INPUT_SIZE - cable->input_end);
     if (count < 0) {
+        cable->counters.hang_ups += cable->greeted;
         cable_transport_close(cable, false);
     } else if (count) {
         cable->input_end += count;

@@ -127,7 +127,24 @@ void device_set_removed(DeviceFaults *faults, bool removed)
     pci_device_reset(pci);
 }
 
+/*
+ * An access may have found a BAR before the device went: on another CPU, or in
+ * a long write whose first part ejected it. The region outlives that access,
+ * but what its handlers use is about to be freed.
+ */
+static void turn_bars_into_holes(PCIDevice *pci)
+{
+    for (unsigned bar = 0; bar < PCI_NUM_REGIONS; bar++) {
+        if (pci->io_regions[bar].size) {
+            pci->io_regions[bar].memory->ops = &hole_ops;
+        }
+    }
+    pci->msix_table_mmio.ops = &hole_ops;
+    pci->msix_pba_mmio.ops = &hole_ops;
+}
+
 void device_faults_unrealize(DeviceFaults *faults)
 {
     close_holes(faults);
+    turn_bars_into_holes(faults->pci);
 }

@@ -47,8 +47,8 @@ bool ht_end_realize(HtEnd *end, DeviceState *device, const HtEndOwner *owner,
         return false;
     }
     if (config->cable) {
-        end->wire =
-            port_attach(OBJECT(config->cable), &ht_wire_client, end, errp);
+        end->wire = port_attach(OBJECT(config->cable), device, &ht_wire_client,
+                                end, errp);
         if (!end->wire) {
             return false;
         }

@@ -18,8 +18,6 @@ typedef struct HtEndOwner {
     bool (*may_flood)(HtEnd *end);
     /* EVENTS (HT_IRQ_*) happened, or ht_end_irq_levels() may have changed. */
     void (*notify)(HtEnd *end, uint32_t events);
-    /* A client came or went by port_attach() or port_detach(). */
-    void (*client_changed)(HtEnd *end);
 } HtEndOwner;
 
 /* Filled in by the owner before ht_end_realize(). Widths are in bits. */

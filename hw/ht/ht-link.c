@@ -20,7 +20,6 @@ struct HtLink {
     HtEnd end;
     PmonUnit pmon;
     char *form;
-    Error *in_use;
 };
 
 static const uint32_t vector_causes[] = {
@@ -207,24 +206,9 @@ static void ht_link_notify(HtEnd *end, uint32_t events)
     card_irq_set_levels(card, ht_end_irq_levels(end));
 }
 
-static void ht_link_client_changed(HtEnd *end)
-{
-    HtLink *s = container_of(end, HtLink, end);
-
-    if (end->port.client) {
-        error_setg(&s->in_use, "'%s' carries another device's traffic",
-                   device_label(end->device));
-        qdev_add_unplug_blocker(end->device, s->in_use);
-    } else {
-        qdev_del_unplug_blocker(end->device, s->in_use);
-        g_clear_pointer(&s->in_use, error_free);
-    }
-}
-
 static const HtEndOwner ht_link_owner = {
     .may_flood = ht_link_may_flood,
     .notify = ht_link_notify,
-    .client_changed = ht_link_client_changed,
 };
 
 static void ht_link_realize(PCIDevice *pci, Error **errp)

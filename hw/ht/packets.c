@@ -250,11 +250,6 @@ static HtEnd *end_of(Port *port)
     return container_of(port, HtEnd, port);
 }
 
-static void ht_port_attached(Port *port)
-{
-    end_of(port)->owner->client_changed(end_of(port));
-}
-
 static bool ht_port_can_send(Port *port)
 {
     HtEnd *end = end_of(port);
@@ -293,7 +288,6 @@ static void ht_port_poll(Port *port)
 }
 
 const PortOps ht_port_ops = {
-    .attached = ht_port_attached,
     .can_send = ht_port_can_send,
     .wants_checksums = ht_port_wants_checksums,
     .send = ht_port_send,

@@ -244,6 +244,8 @@ void mlink_launch(Mlink *s, unsigned unit, uint32_t operation);
 /* A bit for each net-out that could make the next attempt. */
 unsigned mlink_bidders(const Mlink *s);
 void mlink_net_out_abort(Mlink *s);
+/* The same, but the processor is not told. */
+void mlink_net_out_cancel(Mlink *s);
 void mlink_net_out_forget_attempt(MlinkSender *tx);
 bool mlink_net_out_step(Mlink *s);
 void mlink_net_out_receive(Mlink *s, unsigned link, const PortFrame *frame);

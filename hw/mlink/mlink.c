@@ -19,9 +19,9 @@ static const uint32_t vector_causes[MLINK_VECTORS] = {
 /* Stops all DMA. Peers are told as soon as their links have room. */
 static void mlink_quiesce(Mlink *s)
 {
-    /* With nothing enabled, the abort cannot raise an interrupt. */
+    /* The line stays as it is: a reset enters with local state alone. */
     s->card.enabled = 0;
-    mlink_net_out_abort(s);
+    mlink_net_out_cancel(s);
     timer_del(s->sender.timer);
     for (unsigned link = 0; link < MLINK_LINKS; link++) {
         mlink_net_in_abort(s, link);
@@ -82,8 +82,8 @@ static bool attach_links(Mlink *s, Error **errp)
         if (!link->provider) {
             continue;
         }
-        link->port =
-            port_attach(link->provider, &mlink_port_client, link, errp);
+        link->port = port_attach(link->provider, DEVICE(s), &mlink_port_client,
+                                 link, errp);
         if (!link->port) {
             detach_links(s);
             return false;

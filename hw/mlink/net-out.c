@@ -166,6 +166,12 @@ static void end_operation(Mlink *s)
     card_irq_raise(&s->card, MLINK_IRQ_DONE);
 }
 
+void mlink_net_out_cancel(Mlink *s)
+{
+    drop_connection(s);
+    s->sender.phase = MLINK_SEND_IDLE;
+}
+
 void mlink_net_out_abort(Mlink *s)
 {
     if (mlink_is_sending(s)) {

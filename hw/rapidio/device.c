@@ -130,8 +130,8 @@ static bool attach_cables(SrioDevice *dev, Error **errp)
         Cable *cable = dev->config.cables[i];
 
         if (cable) {
-            port->wire =
-                port_attach(OBJECT(cable), &srio_wire_client, port, errp);
+            port->wire = port_attach(OBJECT(cable), dev->owner,
+                                     &srio_wire_client, port, errp);
             if (!port->wire) {
                 return false;
             }

@@ -105,19 +105,25 @@ static void run_timers(SrioDevice *dev)
     }
 }
 
+/* Tags go on counting: responses to earlier requests may be on their way. */
 void srep_clear(Srep *s)
 {
     timer_del(s->timer);
     qemu_bh_cancel(s->run_bh);
     srep_shared_clear(s);
-    s->shared = (SrepShared){ .hold_us = FIRST_HOLD_US };
+    s->shared = (SrepShared){ .hold_us = FIRST_HOLD_US,
+                              .next_home_tid = s->shared.next_home_tid,
+                              .next_cpu_tid = s->shared.next_cpu_tid };
     FOREACH_ENTRY(context, s->contexts, s->context_count) {
         srep_context_close(context);
     }
     for (unsigned i = 0; i < SREP_SEND_RINGS; i++) {
         s->turns[i] = i;
-        s->senders[i] = (SrepSender){ .traffic = { .rate = SREP_FIRST_RATE,
-                                                   .peak = SREP_FIRST_RATE } };
+        s->senders[i] = (SrepSender){
+            .tag = s->senders[i].tag,
+            .next_slot = s->senders[i].next_slot,
+            .traffic = { .rate = SREP_FIRST_RATE, .peak = SREP_FIRST_RATE },
+        };
     }
     memset(s->counts, 0, sizeof(s->counts));
     memset(s->inboxes, 0, sizeof(s->inboxes));
