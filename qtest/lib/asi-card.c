@@ -63,7 +63,9 @@ void asi_card_move_ring(AsiCard *card, unsigned ring, uint64_t base,
 
 void asi_card_set_up(AsiCard *card)
 {
-    *card = (AsiCard){ card->vm, card_open(card->vm, SLOT_ASI), card->node };
+    unsigned slot = card->card ? card->card->pci->devfn >> 3 : SLOT_ASI;
+
+    *card = (AsiCard){ card->vm, card_open(card->vm, slot), card->node };
     for (unsigned i = 0; i < ASI_CLASSES; i++) {
         asi_card_move_ring(card, ASI_SEND_RING(i), SEND_RING_AT(i),
                            ASI_CARD_RING);

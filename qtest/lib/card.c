@@ -8,6 +8,12 @@
 #define MESSAGES     0x10000
 #define MESSAGE_DATA 0x600d
 
+/* How q35's host bridge maps extended configuration space. */
+#define MCH_PCIEXBAR        0x60
+#define MCH_PCIEXBAR_ENABLE 1
+#define ECAM                0xb0000000
+#define ECAM_FUNCTION_SIZE  0x1000
+
 /* How q35 wires INTA of the lower slots to the I/O APIC. */
 #define SLOT_GSI(slot) (20 + (slot) % 4)
 
@@ -45,6 +51,14 @@ void card_command(Card *card, uint16_t set, uint16_t clear)
     qpci_config_writew(card->pci, PCI_COMMAND, (command & ~clear) | set);
 }
 
+uint64_t vm_map_config(Vm *vm, unsigned devfn)
+{
+    g_autofree QPCIDevice *host_bridge = qpci_device_find(vm->pci, 0);
+
+    qpci_config_writel(host_bridge, MCH_PCIEXBAR, ECAM | MCH_PCIEXBAR_ENABLE);
+    return ECAM + devfn * ECAM_FUNCTION_SIZE;
+}
+
 void card_watch_intx(Card *card)
 {
     qtest_irq_intercept_in(card->vm->qts, "ioapic");
@@ -74,13 +88,18 @@ void card_mask_vector(Card *card, unsigned vector, bool masked)
     write_entry(card, vector, PCI_MSIX_ENTRY_VECTOR_CTRL, masked);
 }
 
+void card_aim_vector(Card *card, unsigned vector, uint32_t address,
+                     uint32_t data)
+{
+    write_entry(card, vector, PCI_MSIX_ENTRY_LOWER_ADDR, address);
+    write_entry(card, vector, PCI_MSIX_ENTRY_DATA, data);
+}
+
 void card_enable_msix(Card *card)
 {
     qpci_msix_enable(card->pci);
     for (unsigned i = 0; i < qpci_msix_table_size(card->pci); i++) {
-        write_entry(card, i, PCI_MSIX_ENTRY_LOWER_ADDR,
-                    message_address(card, i));
-        write_entry(card, i, PCI_MSIX_ENTRY_DATA, MESSAGE_DATA);
+        card_aim_vector(card, i, message_address(card, i), MESSAGE_DATA);
         card_mask_vector(card, i, false);
     }
 }

@@ -4,12 +4,6 @@
 #include "hw/pci/pci_regs.h"
 #include "pmon.h"
 
-/* How q35's host bridge maps extended configuration space. */
-#define MCH_PCIEXBAR        0x60
-#define MCH_PCIEXBAR_ENABLE 1
-#define ECAM                0xb0000000
-#define ECAM_FUNCTION_SIZE  0x1000
-
 uint64_t pmon_read(const Pmon *pmon, uint64_t address)
 {
     return qtest_readq(pmon->card->vm->qts, address);
@@ -38,23 +32,22 @@ static uint64_t control_address(const Pmon *pmon, unsigned block)
     uint64_t address = pmon_word(pmon, block, 1);
 
     if (access_of(pmon, block) == PMON_ACCESS_CONFIG) {
-        return (pmon->xeon ? ECAM : pmon->config) + address;
+        return (pmon->xeon ? vm_map_config(pmon->card->vm, 0) : pmon->config) +
+               address;
     }
     g_assert_cmpint(access_of(pmon, block), ==, PMON_ACCESS_MMIO);
     return (pmon->xeon ? 0 : pmon->table) + address;
 }
 
-Pmon *pmon_open(Vm *vm)
+Pmon *pmon_open_at(Vm *vm, unsigned slot)
 {
-    g_autofree QPCIDevice *host_bridge = qpci_device_find(vm->pci, 0);
     Pmon *pmon = lab_keep(g_new0(Pmon, 1));
 
-    qpci_config_writel(host_bridge, MCH_PCIEXBAR, ECAM | MCH_PCIEXBAR_ENABLE);
-    pmon->card = card_open(vm, SLOT_PMON);
+    pmon->card = card_open(vm, slot);
     pmon->xeon = qpci_config_readw(pmon->card->pci, PCI_VENDOR_ID) ==
                  PMON_XEON_PCI_VENDOR;
     pmon->table = pmon->card->bar.addr;
-    pmon->config = ECAM + pmon->card->pci->devfn * ECAM_FUNCTION_SIZE;
+    pmon->config = vm_map_config(vm, pmon->card->pci->devfn);
     pmon->gctrl = control_address(pmon, 0);
     pmon->gsts = pmon->gctrl + BP_GET(PMON_GSOFF_STATUS, pmon_word(pmon, 0, 2));
     return pmon;

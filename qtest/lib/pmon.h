@@ -33,7 +33,8 @@ typedef struct Unit {
 } Unit;
 
 /* Also after a reboot. */
-Pmon *pmon_open(Vm *vm);
+Pmon *pmon_open_at(Vm *vm, unsigned slot);
+#define pmon_open(vm) pmon_open_at(vm, SLOT_PMON)
 
 uint64_t pmon_read(const Pmon *pmon, uint64_t address);
 void pmon_write(const Pmon *pmon, uint64_t address, uint64_t value);
