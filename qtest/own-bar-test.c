@@ -194,6 +194,14 @@ static void test_endpoint_shared_bar(void)
     vm_expect_error(a->vm, "the shared memory at .* is not in RAM");
     assert_ep(a, SREP_SHARED_STATUS, SREP_DMA_FAILED);
 
+    /* A peer's request is served outside QEMU's re-entrancy guard. */
+    ep_write(a, SREP_SHARED_CONTROL, 0);
+    ep_write(a, SREP_SHARED_HOME, a->card->bar.addr);
+    ep_write(a, SREP_SHARED_CONTROL,
+             SREP_SHARED_ENABLE | BP_PUT(SREP_SHARED_LAST, 1));
+    g_assert_cmphex(ep_load(b, 0), ==, UINT32_MAX);
+    vm_expect_error(a->vm, "the shared memory at .* is not in RAM");
+
     ep_write(a, SREP_SHARED_CONTROL, 0);
     ep_share(a, 2, 0);
     ep_store(b, 0, 7);
