@@ -59,8 +59,11 @@ stage_linux() {
         build/stamps/linux-image "$debian"/{rapidio,userland.cpio} \
         "$debian"/modules/{kernel,modules.*} \
         "$debian"/headers/{.config,.kernelvariables,Makefile,Module.symvers} \
-        "$debian"/headers/{arch/x86,include,scripts,tools/objtool}
+        "$debian"/headers/{arch/x86,scripts,tools/objtool}
     mapfile -t files < <(
+        # Thousands of empty files tell only when an option last changed.
+        find "$debian/headers/include" -mindepth 1 -maxdepth 1 ! -name config
+        find "$debian/headers/include/config" -type f ! -empty
         find build/host/guest/linux -type f -executable
         find "$stock"/objects/{ours,rapidio} -type f \
             \( -name '*.ko' -o -name modules.order -o -name Module.symvers \)
