@@ -118,7 +118,7 @@ static void test_completes_every_command(void)
             assert_has(found, g_array_index(options, Option, i).name);
         }
     }
-    assert_offers("node res", "restart reset resume");
+    assert_offers("node res", "restart reset resume restore");
     assert_offers("link fault a.ht0 --direction ", "both out in");
     assert_offers("link fault a.ht0 --pace = o", "on off");
     assert_offers("link drop a.ht0 --type nw", "nwrite nwrite-r");
@@ -135,6 +135,8 @@ static void test_completes_names(void)
     assert_offers("exec n", "n0 n1");
     assert_offers("exec --timeout 1s n", "n0 n1");
     assert_offers("exec n0 ", "");
+    assert_offers("node save s", "switches");
+    assert_offers("node restore n0 ", "");
     assert_offers("--cluster lab node stop n0 s", "switches");
     assert_offers("--cluster other node stop n", "");
     assert_offers("status --cluster l", "lab");

@@ -10,10 +10,10 @@
 #define MAX_OPTIONS 16
 
 static const Command *const command_lists[] = {
-    boot_commands, exec_commands,  watch_commands,   gdb_commands,
-    node_commands, link_commands,  device_commands,  status_commands,
-    top_commands,  graph_commands, capture_commands, decode_commands,
-    help_commands,
+    boot_commands,   exec_commands,  watch_commands, gdb_commands,
+    node_commands,   saved_commands, link_commands,  device_commands,
+    status_commands, top_commands,   graph_commands, capture_commands,
+    decode_commands, help_commands,
 };
 
 static const Option common_options[] = {
@@ -173,7 +173,8 @@ static bool check_counts(const Request *request, GError **error)
     const Command *command = request->command;
     const char *operands = command->operands;
     unsigned least = *operands && *operands != '[';
-    unsigned most = strstr(operands, "...") ? G_MAXUINT : !!*operands;
+    g_auto(GStrv) kinds = g_strsplit(operands, " ", -1);
+    unsigned most = strstr(operands, "...") ? G_MAXUINT : g_strv_length(kinds);
     unsigned count = g_strv_length(request->operands);
     g_autofree char *usage = command_synopsis(command);
 

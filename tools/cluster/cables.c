@@ -168,8 +168,8 @@ static void await_interfaces(void *item, void *opaque)
     }
 }
 
-bool await_links(Cluster *cluster, Session *session, const GPtrArray *links,
-                 GError **error)
+static bool await_all(Cluster *cluster, Session *session,
+                      const GPtrArray *links, bool scan, GError **error)
 {
     double limit = MIN(SECONDS_TO_COME_UP, cluster->topology->boot_timeout);
     gint64 deadline = deadline_in(limit);
@@ -179,9 +179,23 @@ bool await_links(Cluster *cluster, Session *session, const GPtrArray *links,
             return false;
         }
     }
-    scan_rapidio(cluster, session, links);
+    if (scan) {
+        scan_rapidio(cluster, session, links);
+    }
     await_asi_routes(cluster, session, links, deadline_in(limit));
     task_for_each(cluster->nodes, await_interfaces,
                   &(Awaited){ cluster, session, links, deadline_in(limit) });
     return check_wanted(cluster, session, error);
+}
+
+bool await_links(Cluster *cluster, Session *session, const GPtrArray *links,
+                 GError **error)
+{
+    return await_all(cluster, session, links, true, error);
+}
+
+bool await_known_links(Cluster *cluster, Session *session,
+                       const GPtrArray *links, GError **error)
+{
+    return await_all(cluster, session, links, false, error);
 }

@@ -31,5 +31,8 @@ bool cable_set(const Cluster *cluster, const LinkEnd *end, const char *property,
  */
 bool await_links(Cluster *cluster, Session *session, const GPtrArray *links,
                  GError **error);
+/* The same, with no new scan of a RapidIO fabric. */
+bool await_known_links(Cluster *cluster, Session *session,
+                       const GPtrArray *links, GError **error);
 
 #endif

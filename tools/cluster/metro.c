@@ -43,18 +43,29 @@ bool part_update(const Cluster *cluster, const Part *part, bool reseed,
            send_faults(&process->qmp, part, reseed, error);
 }
 
-bool restore_parts(Node *process, GError **error)
+static bool send_parts(Node *process, bool all, GError **error)
 {
     FOREACH(Device, device, process->machine->devices) {
         if (!device->network) {
             continue;
         }
         FOREACH(Part, part, device->network->parts) {
-            if ((part_is_faulty(part) || part->reseeded) &&
-                !send_faults(&process->qmp, part, part->reseeded, error)) {
+            if ((all || part_is_faulty(part) || part->reseeded) &&
+                !send_faults(&process->qmp, part, part->reseeded && !all,
+                             error)) {
                 return false;
             }
         }
     }
     return true;
+}
+
+bool restore_parts(Node *process, GError **error)
+{
+    return send_parts(process, false, error);
+}
+
+bool overwrite_parts(Node *process, GError **error)
+{
+    return send_parts(process, true, error);
 }

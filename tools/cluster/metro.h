@@ -15,5 +15,7 @@ bool part_update(const Cluster *cluster, const Part *part, bool reseed,
                  GError **error);
 /* For a process that has just started, and has yet to run. */
 bool restore_parts(Node *process, GError **error);
+/* The same for one that has loaded saved state, with faults of its own. */
+bool overwrite_parts(Node *process, GError **error);
 
 #endif

@@ -82,7 +82,9 @@ static void on_ended(void *opaque)
                           ? g_strconcat("its QEMU ", how, NULL)
                           : g_strdup("it powered off");
     }
-    lose_jobs(node, node->stopping ? "the node was stopped" : "the node died");
+    lose_jobs(node, node->restoring  ? "the node was restored"
+                    : node->stopping ? "the node was stopped"
+                                     : "the node died");
 }
 
 Node *node_new(const Topology *topology, Machine *machine)
@@ -103,7 +105,7 @@ Node *node_new(const Topology *topology, Machine *machine)
     return node;
 }
 
-static bool guest_is_ready(const Node *node)
+bool node_guest_is_ready(const Node *node)
 {
     if (node->machine->is_linux) {
         return node->agent.ready;
@@ -122,7 +124,7 @@ NodeState node_state(const Node *node)
     if (!node->executing) {
         return node->released ? NODE_PAUSED : NODE_BOOTING;
     }
-    return guest_is_ready(node) ? NODE_RUNNING : NODE_BOOTING;
+    return node_guest_is_ready(node) ? NODE_RUNNING : NODE_BOOTING;
 }
 
 const char *node_state_name(const Node *node)
@@ -179,6 +181,9 @@ static bool spawn(Node *node, const char *folder, GError **error)
             return fail(error, "too many open files");
         }
     }
+    if (node->restoring) {
+        add_words(argv, WORDS("-incoming", "defer"));
+    }
     node->process.is_small = !node->machine->is_linux;
     return process_start(&node->process, (const char *const *)argv->pdata, fds,
                          count, error);
@@ -217,6 +222,15 @@ bool node_await_machine(Node *node, GError **error)
     qemu_blame(node->topology, node->machine,
                *said ? said : node->death ?: "it was stopped", error);
     return false;
+}
+
+void node_rejoin_guest(Node *node, MonitorActivity monitor)
+{
+    if (node->machine->is_linux) {
+        agent_rejoin(&node->agent);
+    } else if (node->machine->has_monitor) {
+        monitor_rejoin(&node->monitor, monitor);
+    }
 }
 
 void node_quit(Node *node)
@@ -299,6 +313,9 @@ bool node_run(Node *node, Job *job, GError **error)
     g_autoptr(GError) problem = NULL;
     bool ran;
 
+    if (!JOB_WAIT(job, !node->saver || node->saver == job->session)) {
+        return job_fail(job, error);
+    }
     if (!check_takes_jobs(node, error)) {
         return false;
     }

@@ -38,7 +38,9 @@ typedef struct Node {
     char *death;   /* how its QEMU ended, if unasked */
     bool released; /* this QEMU has executed */
     bool executing;
-    bool changing; /* a command is stopping or starting it */
+    bool changing;        /* a command is stopping or starting it */
+    const Session *saver; /* which is saving or restoring it */
+    bool restoring;       /* a new QEMU is to load saved state */
     bool debugged;
     unsigned freezes;      /* by other nodes' debuggers */
     char *module_sections; /* as last seen */
@@ -49,12 +51,16 @@ NodeState node_state(const Node *node);
 const char *node_state_name(const Node *node);
 /* Its QEMU has left a ping unanswered, and is asked for no property. */
 bool node_is_silent(const Node *node);
+/* It has booted, whether or not it is running now. */
+bool node_guest_is_ready(const Node *node);
 /* How often the guest has come up. */
 unsigned node_boots(const Node *node);
 
 /* Starts QEMU; then waits until it has made the machine, which stays paused. */
 bool node_launch(Node *node, int folder, GError **error);
 bool node_await_machine(Node *node, GError **error);
+/* For a QEMU that has loaded saved state, before it runs. */
+void node_rejoin_guest(Node *node, MonitorActivity monitor);
 /* Asks QEMU to end; then waits for that, and kills it if need be. */
 void node_quit(Node *node);
 void node_await_end(Node *node, gint64 deadline);

@@ -177,7 +177,8 @@ bool startup_await(const Startup *startup, GError **error)
         }
     }
     return await_guests(startup, error) &&
-           await_links(cluster, startup->session, links, error);
+           (startup->restored ? await_known_links : await_links)(
+               cluster, startup->session, links, error);
 }
 
 static void locate_modules_of(void *node, void *session)

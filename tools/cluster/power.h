@@ -9,6 +9,7 @@ typedef struct Startup {
     Cluster *cluster;
     Session *session;
     GPtrArray *nodes;
+    bool restored; /* so their drivers know the fabric already */
 } Startup;
 
 void startup_mark_changing(const Startup *startup, bool changing);

@@ -69,7 +69,7 @@ void session_finish(Session *session)
 
 bool session_abandoned(const Session *session)
 {
-    return !session->channel.open || session->signal;
+    return !session->must_finish && (!session->channel.open || session->signal);
 }
 
 bool session_congested(const Session *session)

@@ -20,6 +20,7 @@ struct Session {
     bool awaits_input;
     Journal *transcript;  /* if set, it gets a copy of both streams */
     bool output_is_taken; /* by a report, so all else goes with the errors */
+    bool must_finish;     /* it has begun what cannot be left half done */
     size_t dropped;
     int signal;
     int status;

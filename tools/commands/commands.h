@@ -15,6 +15,7 @@ extern const Command graph_commands[];
 extern const Command help_commands[];
 extern const Command link_commands[];
 extern const Command node_commands[];
+extern const Command saved_commands[];
 extern const Command status_commands[];
 extern const Command top_commands[];
 extern const Command watch_commands[];

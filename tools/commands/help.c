@@ -167,7 +167,8 @@ static GPtrArray *known_here(const Draft *draft)
     if (g_str_equal(kind, "FORMAT")) {
         return decodable_formats();
     }
-    return !*kind || g_str_equal(kind, "TOPOLOGY") ? strings_new() : NULL;
+    return g_strv_contains(WORDS("", "TOPOLOGY", "FILE"), kind) ? strings_new()
+                                                                : NULL;
 }
 
 static int call_complete(const Request *request)

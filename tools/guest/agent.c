@@ -28,7 +28,13 @@ void agent_reset(Agent *agent)
     for (GSList *item = agent->calls; item; item = item->next) {
         ((Call *)item->data)->job->lost = "the node rebooted";
     }
-    agent->ready = false;
+    agent->ready = agent->rejoining = false;
+}
+
+void agent_rejoin(Agent *agent)
+{
+    agent->rejoining = true;
+    send_message(agent, &(Call){}, AGENT_HELLO, 0, NULL, 0);
 }
 
 static void update_call(Call *call, const AgentMessage *message)
@@ -53,10 +59,10 @@ static void update_call(Call *call, const AgentMessage *message)
 static void take_message(Agent *agent, const AgentMessage *message)
 {
     if (message->type == AGENT_READY) {
+        agent->boots += !agent->rejoining;
         agent_reset(agent);
         agent->boot = message->boot;
         agent->ready = true;
-        agent->boots++;
     }
     for (GSList *item = agent->calls; item; item = item->next) {
         Call *call = item->data;
@@ -82,7 +88,7 @@ int agent_open(Agent *agent)
 {
     g_free(agent->decoder);
     agent->decoder = g_new0(AgentDecoder, 1);
-    agent->ready = false;
+    agent->ready = agent->rejoining = false;
     return channel_open_socket(&agent->channel, on_data, agent);
 }
 

@@ -10,6 +10,7 @@ typedef struct Agent {
     Channel channel;
     struct AgentDecoder *decoder;
     bool ready;
+    bool rejoining; /* so its next greeting is no boot */
     unsigned boots;
     guint32 boot;
     guint32 last_channel;
@@ -20,6 +21,8 @@ typedef struct Agent {
 int agent_open(Agent *agent);
 /* The guest is starting again, so its commands are gone. */
 void agent_reset(Agent *agent);
+/* The guest was restored. This ends the commands that it had. */
+void agent_rejoin(Agent *agent);
 bool agent_run(Agent *agent, Job *job, GError **error);
 
 #endif

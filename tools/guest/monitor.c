@@ -25,6 +25,23 @@ void monitor_reset(Monitor *monitor)
     monitor->place = IN_LOG;
 }
 
+MonitorActivity monitor_activity(const Monitor *monitor)
+{
+    return (MonitorActivity){ monitor->pending, monitor->place != IN_LOG };
+}
+
+/* It may have had only part of the line, so there may be no answer. */
+void monitor_rejoin(Monitor *monitor, MonitorActivity activity)
+{
+    monitor->ready = true;
+    monitor->place = activity.answering ? IN_OUTPUT : IN_LOG;
+    if (activity.asked) {
+        monitor->unsure = g_string_new(NULL);
+        monitor->unwanted = true;
+        send_byte(monitor, MONITOR_INTERRUPT);
+    }
+}
+
 /* A line that was on its way may be lost, or be answered after the boot. */
 static void on_boot(Monitor *monitor)
 {

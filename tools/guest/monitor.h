@@ -26,8 +26,17 @@ typedef struct Monitor {
     GString *unsure; /* the answer so far, if it may be to an older line */
 } Monitor;
 
+/* What a firmware is doing for us, which its saved state goes on with. */
+typedef struct MonitorActivity {
+    bool asked;
+    bool answering;
+} MonitorActivity;
+
 /* For a new QEMU. */
 void monitor_reset(Monitor *monitor);
+MonitorActivity monitor_activity(const Monitor *monitor);
+/* The firmware was restored. This interrupts the command that it had. */
+void monitor_rejoin(Monitor *monitor, MonitorActivity activity);
 void monitor_receive(void *monitor, const void *data, size_t size);
 bool monitor_run(Monitor *monitor, Job *job, GError **error);
 

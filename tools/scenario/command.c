@@ -105,6 +105,7 @@ bool check_step_command(const Topology *topology, const char *const *words,
 {
     g_autoptr(Request) request = request_parse(words, error);
     g_autofree char *kind = NULL;
+    unsigned count;
 
     if (!request || request->help) {
         return request;
@@ -116,8 +117,11 @@ bool check_step_command(const Topology *topology, const char *const *words,
                            "start, end or name one");
     }
     kind = command_operand(request->command);
-    for (GStrv operand = request->operands; *operand; operand++) {
-        if (!check_operand(topology, kind, *operand, error)) {
+    count = g_str_has_suffix(request->command->operands, " [FILE]")
+                ? 1
+                : g_strv_length(request->operands);
+    for (unsigned i = 0; i < count; i++) {
+        if (!check_operand(topology, kind, request->operands[i], error)) {
             return false;
         }
     }

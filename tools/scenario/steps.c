@@ -21,6 +21,8 @@ enum {
     RESET,
     PAUSE,
     RESUME,
+    SAVE,
+    RESTORE,
     SLEEP,
     FINISH,
     INTERRUPT,
@@ -39,10 +41,10 @@ enum {
 };
 
 static const char *const keys[KEYS] = {
-    "run",       "backplane", "cut",     "mend",       "stop",  "start",
-    "restart",   "reset",     "pause",   "resume",     "sleep", "finish",
-    "interrupt", "name",      "node",    "expect",     "until", "reject",
-    "status",    "retry",     "timeout", "background",
+    "run",     "backplane", "cut",       "mend",   "stop",    "start",
+    "restart", "reset",     "pause",     "resume", "save",    "restore",
+    "sleep",   "finish",    "interrupt", "name",   "node",    "expect",
+    "until",   "reject",    "status",    "retry",  "timeout", "background",
 };
 
 static void invocation_free(void *opaque)
@@ -151,6 +153,23 @@ static char *read_backplane(const Topology *topology, Step *step, Entry entry)
     return words_quote((const char *const *)words);
 }
 
+/* These commands take one node each. */
+static void invoke_for_each(const Topology *topology, Step *step, Entry entry,
+                            const GPtrArray *texts)
+{
+    FOREACH(char, text, texts) {
+        g_autoptr(GPtrArray) names = expand_names(entry, text);
+
+        if (step->invocations->len + names->len > MAX_NODES) {
+            entry_fail(entry, "%s: at most %d", entry.key, MAX_NODES);
+            return;
+        }
+        FOREACH(char, name, names) {
+            invoke(topology, step, entry, name, WORDS("node", entry.key, name));
+        }
+    }
+}
+
 /* Each is short for a command. */
 static char *read_verb(const Topology *topology, Step *step, Entry entry,
                        int action)
@@ -159,7 +178,9 @@ static char *read_verb(const Topology *topology, Step *step, Entry entry,
     g_autoptr(GPtrArray) words = strings_new();
     g_autofree char *all = g_strjoinv(" ", (GStrv)names->pdata);
 
-    if (action != CUT && action != MEND) {
+    if (action == SAVE || action == RESTORE) {
+        invoke_for_each(topology, step, entry, names);
+    } else if (action != CUT && action != MEND) {
         add_words(words, WORDS("node", keys[action]));
         add_words(words, (const char *const *)names->pdata);
         invoke(topology, step, entry, "backplane",

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The commands that the agent runs, and their three streams. */
+#include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -117,8 +118,12 @@ static int spawn_with_pipes(struct command *command, char *const *arguments)
 		command->pipe[made] = ends[made == STDIN_FILENO];
 		fcntl(command->pipe[made], F_SETFL, O_NONBLOCK);
 	}
-	if (!error)
+	if (!error) {
+		enter_work_folder();
 		error = spawn(&command->pid, arguments, theirs);
+		if (chdir("/"))
+			warn("/");
+	}
 	while (made--) {
 		close(theirs[made]);
 		if (error)

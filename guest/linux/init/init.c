@@ -48,6 +48,12 @@ static void mount_filesystems(void)
 		err(1, "cannot fill /dev");
 }
 
+void enter_work_folder(void)
+{
+	if (chdir("/share") && chdir("/root"))
+		warn("/root");
+}
+
 static pid_t start(void (*job)(void))
 {
 	pid_t child = fork();
@@ -62,8 +68,6 @@ static pid_t start(void (*job)(void))
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	setpriority(PRIO_PROCESS, 0, 0);
 	setsid();
-	if (chdir("/share") && chdir("/root"))
-		warn("/root");
 	job();
 	_exit(0);
 }
@@ -100,6 +104,7 @@ static void run_shell(void)
 	for (int stream = 0; stream < COMMAND_STREAMS; stream++)
 		dup2(console.fd, stream);
 	poll(&console, 1, -1);
+	enter_work_folder();
 	execl("/bin/sh", "-sh", NULL);
 	err(1, "/bin/sh");
 }

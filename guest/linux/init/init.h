@@ -18,6 +18,11 @@ void *role_load(void);
 int network_start(const void *role);
 void network_handle_events(int events);
 
+/* init.c */
+
+/* For commands alone: whoever stays in /share keeps it from being unmounted. */
+void enter_work_folder(void);
+
 /* agent.c */
 
 /* Returns if the machine has no port for the agent. */
