@@ -4,8 +4,8 @@
 #include "qapi/error.h"
 #include "qapi/visitor.h"
 #include "hw/backplane/cable/internal.h"
+#include "hw/backplane/common/vmstate.h"
 #include "hw/qdev-properties.h"
-#include "migration/vmstate.h"
 
 #define MAX_DELAY_NS (60 * NANOSECONDS_PER_SECOND)
 #define MAX_RATE     (1000ULL * 1000 * 1000 * 1000 * 1000)
@@ -188,12 +188,12 @@ static int cable_post_load(void *opaque, int version)
     const CableLine *line = &cable->line;
 
     cable->restored = true;
-    return cable_is_chance(line->bit_error_rate.value) &&
-                   cable_is_chance(line->loss.value) &&
-                   line->delay_ns <= MAX_DELAY_NS &&
-                   line->jitter_ns <= MAX_DELAY_NS && line->rate <= MAX_RATE
-               ? 0
-               : -EINVAL;
+    return saved_state_verdict(DEVICE(cable),
+        unless(cable_is_chance(line->bit_error_rate.value) &&
+               cable_is_chance(line->loss.value), "a chance")
+        ?: unless(line->delay_ns <= MAX_DELAY_NS &&
+                  line->jitter_ns <= MAX_DELAY_NS, "its delay")
+        ?: unless(line->rate <= MAX_RATE, "its rate"));
 }
 
 static const VMStateField cable_fields[] = {

@@ -2,6 +2,7 @@
 /* A link end's life: its creation, its status and its saved state. */
 #include "qemu/osdep.h"
 #include "qapi/error.h"
+#include "hw/backplane/common/vmstate.h"
 #include "hw/backplane/ht/internal.h"
 
 static bool check_width(const char *name, unsigned bits, Error **errp)
@@ -119,23 +120,55 @@ uint32_t ht_end_receiver(const HtEnd *end)
            BP_PUT(HT_RECEIVER_WINDOWS, end->framed ? end->windows : 0);
 }
 
-static int ht_end_post_load(void *opaque, int version)
+static bool is_idle(const HtEnd *end)
 {
-    HtEnd *end = opaque;
+    return !end->running && !end->port.up &&
+           (end->ours.phase == HT_PHASE_FAILED ||
+            end->ours.phase == HT_PHASE_RESET);
+}
+
+static const char *check_saved(const HtEnd *end)
+{
     unsigned programmed =
         ht_get(end, end->layout.frequency) & HT_FREQUENCY_CODE;
 
-    if (!ht_frequency_mhz(programmed) ||
-        !ht_frequency_mhz(end->ours.frequency) ||
-        end->ours.phase >= HT_PHASE_COUNT || end->rx_phase >= HT_PHASE_COUNT ||
-        (!end->wire && (end->ours.phase != HT_PHASE_FAILED &&
-                        end->ours.phase != HT_PHASE_RESET)) ||
-        (!end->wire && (end->running || end->port.up))) {
-        return -EINVAL;
-    }
-    ht_count_clock(end);
-    return 0;
+    return unless(ht_frequency_mhz(programmed) &&
+                  ht_frequency_mhz(end->ours.frequency), "a link's frequency")
+           ?: unless(end->ours.width <= HT_WIDTH_NONE &&
+                     end->width_in <= HT_WIDTH_NONE, "a link's width")
+           ?: unless(end->ours.phase < HT_PHASE_COUNT &&
+                     end->rx_phase < HT_PHASE_COUNT, "a link's phase")
+           ?: unless(!(end->ours.lines & ~(HT_SIGNAL_RESET | HT_SIGNAL_COLD |
+                                           HT_SIGNAL_LDTSTOP)), "SIGNALS")
+           ?: unless(end->remote.status <= HT_REMOTE_CANCELLED,
+                     "the status of a remote access")
+           ?: unless(end->wire || is_idle(end), "a link with no cable is up");
 }
+
+static int ht_end_post_load(void *opaque, int version)
+{
+    HtEnd *end = opaque;
+    const char *damage = check_saved(end);
+
+    if (!damage) {
+        ht_count_clock(end);
+    }
+    return saved_state_verdict(end->device, damage);
+}
+
+static bool has_counted(void *opaque)
+{
+    const HtCounts *counts = &((HtEnd *)opaque)->counts;
+
+    return counts->tx_packets || counts->rx_packets || counts->errors ||
+           counts->rx_dropped;
+}
+
+DESCRIBE_OPTIONAL(vmstate_counts, "ht-end/counts", has_counted,
+                  VMSTATE_UINT64(counts.tx_packets, HtEnd),
+                  VMSTATE_UINT64(counts.rx_packets, HtEnd),
+                  VMSTATE_UINT64(counts.errors, HtEnd),
+                  VMSTATE_UINT64(counts.rx_dropped, HtEnd));
 
 /*
  * A restored cable goes down before the VM runs, which ends all that the two
@@ -168,4 +201,5 @@ const VMStateDescription vmstate_ht_end = {
     .minimum_version_id = 1,
     .post_load = ht_end_post_load,
     .fields = ht_end_fields,
+    .subsections = SUBSECTIONS(&vmstate_counts),
 };

@@ -46,7 +46,7 @@ typedef struct HtRemote {
     bool response_unsent;
 } HtRemote;
 
-/* For whoever watches from outside. No reset clears them, and none is saved. */
+/* For whoever watches from outside. No reset clears them. */
 typedef struct HtCounts {
     uint64_t tx_packets;
     uint64_t rx_packets;

@@ -132,7 +132,7 @@ typedef struct MlinkSource {
     MlinkHistory other;
 } MlinkSource;
 
-/* For whoever watches from outside. No reset clears them, and none is saved. */
+/* For whoever watches from outside. No reset clears them. */
 typedef struct MlinkCounts {
     uint64_t tx_packets;
     uint64_t rx_packets;
