@@ -360,6 +360,48 @@ static void test_letter_rests(void)
     }
 }
 
+/* As when a switch on the way is stopped, and then lets all of them go. */
+static void test_late_responses(const void *operation)
+{
+    const bool is_message = GPOINTER_TO_INT(operation) == SREP_MESSAGE;
+    const unsigned ftype = is_message ? SRIO_FTYPE_MESSAGE : SRIO_FTYPE_WRITE;
+    const unsigned tags = is_message ? 4 : 3;
+    const SrepSendDescriptor send =
+        is_message ? OP(MESSAGE, .length = 8) : OP(WRITE_R, .length = 8);
+    Ep *e = ep_start_with_peer("");
+    SrioPacket held[4], p;
+
+    for (unsigned i = 0; i <= tags; i++) {
+        ep_post(e, 0, send);
+        if (i < tags) {
+            held[i] = remote_expect(e, ftype);
+        } else {
+            remote_expect(e, SRIO_FTYPE_MAINTENANCE);
+        }
+        rio_peer_sync(e->peer);
+        lab_step(EP_TIMEOUT_NS);
+        ep_expect(e, 0, TIMED_OUT);
+    }
+
+    ep_post(e, 0, send);
+    p = remote_expect(e, SRIO_FTYPE_MAINTENANCE);
+    g_assert_true(p.ttype == SRIO_MAINT_READ && p.hop_count == 0xff);
+    assert_wait(e, 0, RESPONSE);
+    remote_answer(e, &p, SRIO_STATUS_DONE, seeded_bytes(1, 8), 8);
+    rio_peer_sync(e->peer);
+    lab_step(EP_TIMEOUT_NS - 1);
+    for (unsigned i = 0; i < tags; i++) {
+        remote_answer(e, &held[i], SRIO_STATUS_DONE, NULL, 0);
+    }
+    remote_expect_nothing(e);
+    assert_wait(e, 0, TURN);
+
+    lab_step(1);
+    p = remote_expect(e, ftype);
+    remote_answer(e, &p, SRIO_STATUS_ERROR, NULL, 0);
+    ep_expect(e, 0, REFUSED);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -377,5 +419,9 @@ int main(int argc, char **argv)
     lab_add_test("/message/virtual-endpoints", test_virtual_endpoints);
     lab_add_test("/message/port-writes", test_port_writes);
     lab_add_test("/message/letter-rests", test_letter_rests);
+    lab_add_case("/message/late-responses", GINT_TO_POINTER(SREP_MESSAGE),
+                 test_late_responses);
+    lab_add_case("/message/late-responses-to-writes",
+                 GINT_TO_POINTER(SREP_WRITE_R), test_late_responses);
     return g_test_run();
 }

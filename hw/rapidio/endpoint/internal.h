@@ -91,10 +91,20 @@ enum SrepWait srep_clearance(Srep *s, const SrepSender *sender);
 
 /* requests.c */
 enum SrepWait srep_request_step(Srep *s, SrepSender *sender);
-/* For a ring that is being stopped. */
+/* For a ring that is being stopped, or has lost its link. */
 void srep_request_abandon(Srep *s, SrepSender *sender);
 /* False if no ring waits for it. */
 bool srep_take_response(Srep *s, const SrioPacket *response);
+
+/* tags.c */
+/* For a time-out; if UNANSWERED, from when the destination is next heard. */
+void srep_rest_tag(Srep *s, uint32_t dest_id, unsigned tag, bool unanswered);
+unsigned srep_resting_tags(Srep *s, uint32_t dest_id);
+/* Whether the first TAGS all wait for that, and so need a knock. */
+bool srep_is_unheard(Srep *s, uint32_t dest_id, unsigned tags);
+void srep_knock(Srep *s, const SrepPath *path);
+/* Takes note of any response. True if it is a knock's. */
+bool srep_hear(Srep *s, const SrioPacket *response);
 
 /* receive.c */
 void srep_receive(SrioDevice *dev, unsigned port, SrioBuffer *buffer);

@@ -82,44 +82,48 @@ static bool are_confusable(const SrepWork *a, const SrepWork *b)
            operation_of(b) == SREP_IO_READ;
 }
 
-static int64_t *letters_until(Srep *s, const SrepWork *work)
+/* A host explores with one id for all, and must go on when one is silent. */
+static bool tags_rest(const SrepWork *work)
 {
-    return srep_destination(s, work->path.dest_id)->letters_until;
+    return form_of(work)->ftype != SRIO_FTYPE_MAINTENANCE;
+}
+
+static unsigned tags_for(const SrepWork *work)
+{
+    return operation_of(work) == SREP_MESSAGE ? SREP_LETTERS : SREP_RING_TAGS;
 }
 
 /* A later message with its letter could complete what the far end holds. */
-static void retire_letter(Srep *s, SrepSender *sender)
+static void retire_tag(Srep *s, SrepSender *sender)
 {
     const SrepWork *work = &sender->work;
 
-    if (operation_of(work) == SREP_MESSAGE &&
-        work->descriptor.length > SRIO_MAX_PAYLOAD) {
-        letters_until(s, work)[sender->tag] = srep_deadline(s);
+    if (work->unanswered ? tags_rest(work)
+                         : operation_of(work) == SREP_MESSAGE &&
+                               work->descriptor.length > SRIO_MAX_PAYLOAD) {
+        srep_rest_tag(s, work->path.dest_id, sender->tag, work->unanswered);
     }
 }
 
 void srep_request_abandon(Srep *s, SrepSender *sender)
 {
     if (sender->work.active && sender->work.sent) {
-        retire_letter(s, sender);
+        retire_tag(s, sender);
     }
 }
 
 static bool take_tag(Srep *s, SrepSender *sender)
 {
     SrepWork *work = &sender->work;
-    unsigned tags =
-        operation_of(work) == SREP_MESSAGE ? SREP_LETTERS : SREP_RING_TAGS;
-    unsigned taken = 0;
+    unsigned tags = tags_for(work);
+    unsigned taken =
+        tags_rest(work) ? srep_resting_tags(s, work->path.dest_id) : 0;
 
     FOREACH_ENTRY(other, s->senders, SREP_SEND_RINGS) {
         if (other->work.active && other->work.tagged &&
             are_confusable(work, &other->work)) {
             taken |= BP_BIT(other->tag);
         }
-    }
-    for (unsigned i = 0; i < tags && operation_of(work) == SREP_MESSAGE; i++) {
-        taken |= srep_is_due(s, letters_until(s, work)[i]) ? 0 : BP_BIT(i);
     }
     for (unsigned i = 0; i < tags && !work->tagged; i++) {
         sender->tag = (sender->tag + 1) % tags;
@@ -290,7 +294,24 @@ static void time_out(Srep *s, SrepSender *sender)
     }
     report(s, sender, oldest, SRIO_LOGICAL_RESPONSE_TIMEOUT);
     fail(work, SREP_TIMED_OUT);
+    retire_tag(s, sender);
     work->unanswered = 0;
+}
+
+/* Until it has a tag, a descriptor's deadline is that of its knock. */
+static enum SrepWait await_news(Srep *s, SrepSender *sender)
+{
+    SrepWork *work = &sender->work;
+
+    if (!work->deadline) {
+        srep_knock(s, &work->path);
+        work->deadline = srep_deadline(s);
+    }
+    if (srep_is_due(s, work->deadline)) {
+        report(s, sender, 0, SRIO_LOGICAL_RESPONSE_TIMEOUT);
+        fail(work, SREP_TIMED_OUT);
+    }
+    return SREP_WAIT_RESPONSE;
 }
 
 enum SrepWait srep_request_step(Srep *s, SrepSender *sender)
@@ -299,6 +320,10 @@ enum SrepWait srep_request_step(Srep *s, SrepSender *sender)
     enum SrepWait wait = send_next(s, sender);
     int64_t timeout = srio_response_timeout_ns(&s->srio);
 
+    if (wait == SREP_WAIT_TURN && tags_rest(work) &&
+        srep_is_unheard(s, work->path.dest_id, tags_for(work))) {
+        wait = await_news(s, sender);
+    }
     /* The time starts again when a lost link comes back. */
     if (wait && work->unanswered &&
         srep_is_due(s, MAX(work->deadline, s->link_changed_at + timeout))) {
@@ -309,7 +334,7 @@ enum SrepWait srep_request_step(Srep *s, SrepSender *sender)
         return wait;
     }
     if (work->failure && work->has_data) {
-        retire_letter(s, sender);
+        retire_tag(s, sender);
     }
     srep_finish(s, sender, work->failure ?: SREP_DONE);
     return SREP_WAIT_NOTHING;
@@ -445,6 +470,9 @@ static bool settle(Srep *s, SrepSender *sender, unsigned slot,
 
 bool srep_take_response(Srep *s, const SrioPacket *response)
 {
+    if (srep_hear(s, response)) {
+        return true;
+    }
     FOREACH_ENTRY(sender, s->senders, SREP_SEND_RINGS) {
         SrepWork *work = &sender->work;
         int slot =

@@ -104,6 +104,7 @@ static enum SrepWait step(Srep *s, SrepSender *sender)
                                 srio_response_timeout_ns(&s->srio))) {
             return SREP_WAIT_LINK;
         }
+        srep_request_abandon(s, sender);
         srep_stream_abort(s, sender);
         srep_finish(s, sender, SREP_LINK_DOWN);
         return SREP_WAIT_NOTHING;

@@ -133,7 +133,7 @@ typedef struct SrepDestination {
     uint8_t xoffs[SREP_FLOWS];
     int64_t until[SREP_FLOWS];
     uint16_t sequences; /* a bit for each flow's latest request for a grant */
-    /* The far end may hold part of a message with that letter until then. */
+    /* Each letter, and the TIDs' tag of that number, rests until then. */
     int64_t letters_until[SREP_LETTERS];
 } SrepDestination;
 
