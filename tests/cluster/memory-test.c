@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A firmware node stays small, and no process grows with its traffic. */
+/* A firmware node stays small, and no process grows with traffic or reboots. */
 #include "fixture.h"
 
 #define NODE_LIMIT_KIB (40 * 1000 * 1000 / 1024)
@@ -67,11 +67,33 @@ static void test_fabric(const void *data)
     cluster_down();
 }
 
+static guint64 peak_after_reboots(const char *pid)
+{
+    /* Enough to fill the buffer of translated code. */
+    for (unsigned i = 0; i < 20; i++) {
+        backplane_ok("node", "reset", "a");
+    }
+    return peak_kib(pid);
+}
+
+static void test_reboots(void)
+{
+    g_autofree char *pid = NULL;
+    guint64 before;
+
+    cluster_up(fabrics[0].topology);
+    pid = cluster_status(".nodes.a.pid");
+    before = peak_after_reboots(pid);
+    g_assert_cmpuint(peak_after_reboots(pid), <=, before + SLACK_KIB);
+    cluster_down();
+}
+
 int main(int argc, char **argv)
 {
     fixture_init(&argc, &argv);
     for (size_t i = 0; i < G_N_ELEMENTS(fabrics); i++) {
         g_test_add_data_func(fabrics[i].path, &fabrics[i], test_fabric);
     }
+    g_test_add_func("/memory/reboots", test_reboots);
     return g_test_run();
 }

@@ -48,11 +48,26 @@ static G_GNUC_PRINTF(3, 4) void set(Builder *b, const char *key,
     *last = g_strdup_printf("%s,%s=%s", before, key, value->str);
 }
 
+/* QEMU heeds only the first choice, so ours must not come before it. */
+static bool chooses_accelerator(const Machine *machine)
+{
+    FOREACH(char, word, machine->qemu_args) {
+        if (g_str_has_suffix(word, "-accel") || strstr(word, "accel=")) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void add_firmware_machine(Builder *b)
 {
     g_autofree char *firmware = firmware_path(b->machine);
 
     add(b, "-machine", "virt,aia=aplic-imsic", "-bios", firmware);
+    /* Each reboot translates anew, and QEMU frees none of it before 1 GiB. */
+    if (!b->machine->firmware && !chooses_accelerator(b->machine)) {
+        add(b, "-accel", "tcg,tb-size=8");
+    }
 }
 
 static void add_linux_machine(Builder *b)
