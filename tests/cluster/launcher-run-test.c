@@ -120,6 +120,19 @@ static void test_supervisor_killed(void)
     assert_nothing_left();
 }
 
+static void test_both_killed(void)
+{
+    Program *run = start_endless_run();
+    guint64 supervisor = status_number(".pid");
+
+    /* So that it has no time to clear up. */
+    send_signal(supervisor, SIGSTOP);
+    send_signal(program_pid(run), SIGKILL);
+    assert_failure(program_finish(run), 128 + SIGKILL, "\\A\\z");
+    send_signal(supervisor, SIGKILL);
+    await_true(!has_cluster_folders() && count_qemus() == 0);
+}
+
 static void test_closed_pipe(void)
 {
     scratch_file("chatty.yaml",
@@ -249,6 +262,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/run/sighup", GINT_TO_POINTER(SIGHUP), test_signal);
     g_test_add_func("/run/sigkill", test_killed);
     g_test_add_func("/run/supervisor-killed", test_supervisor_killed);
+    g_test_add_func("/run/both-killed", test_both_killed);
     g_test_add_func("/run/closed-pipe", test_closed_pipe);
     g_test_add_func("/run/taken-down", test_taken_down);
     g_test_add_func("/run/strict", test_strict);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The supervisor. Even `run` has one apart from the user's process: if either
- * of the two is killed, the other clears up.
+ * of the two is killed, the other clears up. If both are, a sweeper does.
  */
 #include "cluster/cluster.h"
 
@@ -9,6 +9,9 @@
 
 #include <fcntl.h>
 #include <glib-unix.h>
+#include <poll.h>
+#include <sys/pidfd.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -182,12 +185,28 @@ static pid_t fork_supervisor(int *socket, GError **error)
     return pid;
 }
 
+/* It has another name, since the two are often killed by theirs. */
+static pid_t fork_sweeper(pid_t supervisor)
+{
+    g_auto(Fd) ended = pidfd_open(supervisor, 0);
+    pid_t pid = ended < 0 ? -1 : fork();
+
+    if (pid == 0) {
+        detach(&(Claim){ .folder = -1, .listener = -1 }, ended);
+        prctl(PR_SET_NAME, "cluster-sweeper");
+        poll(&(struct pollfd){ .fd = ended, .events = POLLIN }, 1, -1);
+        registry_tidy();
+        _exit(EXIT_SUCCESS);
+    }
+    return pid;
+}
+
 int cluster_found(Topology *topology, const char *name, bool fleeting,
                   const Request *request)
 {
     g_autoptr(GError) error = NULL;
     int socket = -1, status;
-    pid_t pid = -1;
+    pid_t pid = -1, sweeper;
 
     supervised = (Cluster){ topology, g_strdup(name), g_get_current_dir() };
     if (registry_claim(&supervised.claim, name, fleeting, &error)) {
@@ -198,10 +217,14 @@ int cluster_found(Topology *topology, const char *name, bool fleeting,
         complain("%s", error->message);
         return EXIT_FAILURE;
     }
+    sweeper = fleeting ? fork_sweeper(pid) : -1;
     status = client_converse(request, socket);
     if (fleeting || status) {
         waitpid(pid, NULL, 0);
         registry_tidy();
+    }
+    if (sweeper > 0) {
+        waitpid(sweeper, NULL, 0);
     }
     return status;
 }
