@@ -3,7 +3,7 @@
 
 export QEMU_SRC LIBFDT_SRC PREFIX DESTDIR
 
-.PHONY: all setup demo check bench lint format debug-kernel check-debug-kernel \
+.PHONY: all setup demo check soak bench lint format debug-kernel check-debug-kernel \
 	check-rapidio-soak dissector install-dissector metro-plots clean distclean
 .PHONY: install uninstall package check-package
 .NOTPARALLEL:
@@ -50,6 +50,12 @@ check-package: package
 bench: all
 	@scripts/host-packages.sh check
 	build/host/tests/bench/bench $(ROWS)
+
+# Crashes under verified traffic. See docs/soak.md.
+soak: all
+	build/host/tests/cluster/soak/soak $(if $(SEED),--seed="$$SEED") \
+		$(if $(ROUNDS),--rounds="$$ROUNDS") $(if $(FABRICS),--fabrics="$$FABRICS") \
+		$(if $(HOLD),--longest-hold="$$HOLD")
 
 lint:
 	@$(MAKE) --no-print-directory check SUITE=lint

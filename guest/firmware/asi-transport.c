@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* All-to-all and the collectives over Advanced Switching. */
+/* All-to-all, the collectives and the ledger over Advanced Switching. */
 #include "asi.h"
+#include "ledger.h"
 #include "monitor.h"
 #include "traffic.h"
 
@@ -90,6 +91,36 @@ static const char *read_tally(struct transport *transport, unsigned int node,
 
 	return call_and_await(endpoint_of(transport), question,
 			      bp_now_us() + transport->patience);
+}
+
+static struct mailing {
+	struct send send;
+	struct letter *letter;
+} mailings[MAX_MEMBERS];
+
+static void on_letter_sent(struct send *send)
+{
+	struct letter *letter =
+		container_of(send, struct mailing, send)->letter;
+
+	letter->done(letter, send->status == ASI_DONE
+				     ? NULL
+				     : asi_status_name(send->status));
+}
+
+/* A class ends its descriptors in order, so the nodes have different ones. */
+static bool post_letter(struct transport *transport, struct letter *letter)
+{
+	struct mailing *mailing = &mailings[letter->node];
+
+	mailing->letter = letter;
+	mailing->send.descriptor =
+		send_of(message_to(letter->node, PI_TRAFFIC) | ASI_SEND_CHECKED,
+			letter->data, letter->bytes);
+	mailing->send.done = on_letter_sent;
+	endpoint_send(endpoint_of(transport), letter->node % CALL_CLASS,
+		      &mailing->send);
+	return true;
 }
 
 static bool parse_plan(const struct arguments *args, struct traffic_plan *plan)
@@ -306,7 +337,9 @@ bool endpoint_take_traffic(struct endpoint *endpoint,
 	if (arrival->header.pi != PI_TRAFFIC)
 		return false;
 	/* A fence starts a node that has lost every message. */
-	if (!traffic_join(arrival->data, arrival->bytes))
+	if (!ledger_receive(&endpoint->transport, arrival->data,
+			    arrival->bytes) &&
+	    !traffic_join(arrival->data, arrival->bytes))
 		traffic_receive(&endpoint->transport, arrival->node,
 				arrival->data, arrival->bytes);
 	return true;
@@ -317,6 +350,7 @@ static const struct transport_ops ops = {
 	.defers = defers,
 	.invoke = invoke,
 	.ask = ask,
+	.post = post_letter,
 	.parse_plan = parse_plan,
 	.can_follow = can_follow,
 	.read_tally = read_tally,

@@ -42,6 +42,8 @@ executable(
     'elf.c',
     'health.c',
     'interrupts.c',
+    'ledger-audit.c',
+    'ledger.c',
     'libc/format.c',
     'libc/string.c',
     'link-commands.c',

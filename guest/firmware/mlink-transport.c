@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* All-to-all and the collectives over MLINK, one operation at a time. */
+/* The transport over MLINK, one operation at a time. */
 #include "mlink.h"
 #include "monitor.h"
 #include "traffic.h"
@@ -54,6 +54,16 @@ static const char *ask(struct transport *transport, unsigned int node,
 		       enum handler handler, const void *data, uint32_t bytes)
 {
 	return far_ask(card_of(transport), node, handler, data, bytes);
+}
+
+static bool post(struct transport *transport, struct letter *letter)
+{
+	return card_post(card_of(transport), letter);
+}
+
+static void recall(struct transport *transport)
+{
+	mlink_abort(card_of(transport)->dev);
 }
 
 static bool parse_plan(const struct arguments *args, struct traffic_plan *plan)
@@ -136,6 +146,8 @@ static const struct transport_ops ops = {
 	.defers = defers,
 	.invoke = invoke,
 	.ask = ask,
+	.post = post,
+	.recall = recall,
 	.parse_plan = parse_plan,
 	.can_follow = can_follow,
 	.read_tally = read_tally,

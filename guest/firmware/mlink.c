@@ -113,7 +113,7 @@ static bool owes_reply(const struct card *card)
 
 static bool needs_net_outs(const struct card *card)
 {
-	return card->link_changed || owes_reply(card);
+	return card->link_changed || card->letter || owes_reply(card);
 }
 
 static void join_networks(struct card *card)
@@ -128,17 +128,74 @@ static uint32_t route_of(const struct card *card)
 	return card->route | metro_route(mlink_joined(card->networks));
 }
 
+static void end_letter(struct card *card, uint32_t state)
+{
+	struct letter *letter = card->letter;
+	const char *failure = NULL;
+
+	if (!letter)
+		return;
+	if (state & MLINK_STATE_PERROR)
+		failure = processor_error_text(
+			mlink_clear_error(card->dev, MLINK_NET_OUT_BOTH));
+	else if (state & MLINK_STATE_ABORTED)
+		failure = "aborted";
+	else if (!(state & MLINK_STATE_SUCCESS))
+		failure =
+			mlink_problem_name(BP_GET(MLINK_STATE_PROBLEM, state));
+	card->letter = NULL;
+	letter->done(letter, failure);
+}
+
+/* If the net-outs are idle, readies them for a launch. */
+static bool make_ready(struct card *card, uint32_t state)
+{
+	if (!(state & MLINK_STATE_WAIT))
+		return false;
+	end_letter(card, state);
+	join_networks(card);
+	return true;
+}
+
+static bool is_free(struct card *card)
+{
+	return !card->sending &&
+	       make_ready(card, mlink_unit_read(card->dev, MLINK_NET_OUT_BOTH,
+						MLINK_STATE));
+}
+
+static void launch_invocation(struct card *card, unsigned int node,
+			      enum handler handler, const void *data,
+			      uint32_t bytes)
+{
+	card->sent += bytes;
+	mlink_clear_error(card->dev, MLINK_NET_OUT_BOTH);
+	mlink_launch(card->dev, &(struct mlink_operation){
+					.op = MLINK_OP_INVOKE,
+					.node = node,
+					.address = handler,
+					.bytes = bytes,
+					.buffer = (uintptr_t)data,
+					.route = route_of(card),
+				});
+}
+
+bool card_post(struct card *card, struct letter *letter)
+{
+	if (needs_net_outs(card) || !is_free(card))
+		return false;
+	card->letter = letter;
+	launch_invocation(card, letter->node, HANDLER_LEDGER, letter->data,
+			  letter->bytes);
+	return true;
+}
+
 /* Does not wait for the end, so that a dead requester holds nothing up. */
 static void launch_reply(struct card *card)
 {
 	unsigned int node = card->last_answered;
 
-	if (card->sending || !needs_net_outs(card) ||
-	    !(mlink_unit_read(card->dev, MLINK_NET_OUT_BOTH, MLINK_STATE) &
-	      MLINK_STATE_WAIT))
-		return;
-	join_networks(card);
-	if (!owes_reply(card))
+	if (!needs_net_outs(card) || !is_free(card) || !owes_reply(card))
 		return;
 
 	do {
@@ -148,16 +205,8 @@ static void launch_reply(struct card *card)
 	card->last_answered = node;
 
 	card->outgoing = card->owed[node];
-	card->sent += sizeof(card->outgoing);
-	mlink_clear_error(card->dev, MLINK_NET_OUT_BOTH);
-	mlink_launch(card->dev, &(struct mlink_operation){
-					.op = MLINK_OP_INVOKE,
-					.node = node,
-					.address = HANDLER_REPLY,
-					.bytes = sizeof(card->outgoing),
-					.buffer = (uintptr_t)&card->outgoing,
-					.route = route_of(card),
-				});
+	launch_invocation(card, node, HANDLER_REPLY, &card->outgoing,
+			  sizeof(card->outgoing));
 }
 
 static void serve(struct task *task)
@@ -188,10 +237,8 @@ bool card_take(struct card *card)
 	launch_reply(card);
 
 	card->sending = true;
-	if (mlink_wait_done(card->dev, OPERATION_TIMEOUT) & MLINK_STATE_WAIT) {
-		join_networks(card);
+	if (make_ready(card, mlink_wait_done(card->dev, OPERATION_TIMEOUT)))
 		return true;
-	}
 	card_release(card);
 	return false;
 }

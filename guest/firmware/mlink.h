@@ -56,7 +56,8 @@ struct card {
 	void *stored_status;
 	struct net_in net_ins[MLINK_LINKS];
 	struct task task;
-	bool sending; /* a command has the net-outs */
+	bool sending;	       /* a command has the net-outs */
+	struct letter *letter; /* whose outcome they hold, or will */
 
 	/* A node makes one request at a time, so it is owed one reply. */
 	struct reply *owed;
@@ -111,6 +112,9 @@ bool card_run(struct card *card, struct mlink_operation op);
 
 /* As card_try(), for one who has taken the net-outs. */
 const char *card_operate(struct card *card, struct mlink_operation op);
+
+/* As struct transport_ops has it. */
+bool card_post(struct card *card, struct letter *letter);
 
 /* Queues a reply, which goes when the net-outs are free. */
 void card_reply(struct card *card, unsigned int node, struct reply reply);

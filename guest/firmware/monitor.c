@@ -19,14 +19,14 @@ static const struct command monitor_commands[] = {
 };
 
 static const struct command *const command_lists[] = {
-	monitor_commands,    system_commands,	   link_commands,
-	mlink_commands,	     program_commands,	   metro_commands,
-	traffic_commands,    collective_commands,  endpoint_commands,
-	stream_commands,     arrival_commands,	   window_commands,
-	management_commands, rio_status_commands,  rio_fabric_commands,
-	rio_error_commands,  rio_memory_commands,  rio_shared_commands,
-	rio_send_commands,   rio_arrival_commands, rio_server_commands,
-	pmon_commands,	     demo_commands,
+	monitor_commands,    system_commands,	  link_commands,
+	mlink_commands,	     program_commands,	  metro_commands,
+	traffic_commands,    ledger_commands,	  collective_commands,
+	endpoint_commands,   stream_commands,	  arrival_commands,
+	window_commands,     management_commands, rio_status_commands,
+	rio_fabric_commands, rio_error_commands,  rio_memory_commands,
+	rio_shared_commands, rio_send_commands,	  rio_arrival_commands,
+	rio_server_commands, pmon_commands,	  demo_commands,
 };
 
 static void (*after_answer)(void);

@@ -49,6 +49,7 @@ extern const struct command mlink_commands[];
 extern const struct command program_commands[];
 extern const struct command metro_commands[];
 extern const struct command traffic_commands[];
+extern const struct command ledger_commands[];
 extern const struct command collective_commands[];
 extern const struct command endpoint_commands[];
 extern const struct command stream_commands[];

@@ -174,6 +174,15 @@ static void act_as_agent(struct rio *rio)
 		rio->manager.due = bp_now_us() + RELEARN_PAUSE;
 }
 
+static void note_own_number(struct rio *rio)
+{
+	const struct srio_fabric *fabric = rio->fabric;
+
+	rio->transport.node = fabric->known
+				      ? fabric->known->node
+				      : srio_block_of(fabric, fabric->own_id);
+}
+
 static void manage(struct task *task)
 {
 	struct rio *rio = container_of(task, struct rio, manager);
@@ -192,9 +201,7 @@ static void manage(struct task *task)
 		task->due = MIN(task->due, due);
 	}
 	rio_select_virtuals(rio);
-	rio->transport.node = fabric->known
-				      ? fabric->known->node
-				      : srio_block_of(fabric, fabric->own_id);
+	note_own_number(rio);
 }
 
 void rio_management_hear(struct rio *rio, uint32_t causes)
@@ -290,6 +297,7 @@ void rio_management_start(struct rio *rio)
 	rio->own_port.known = fabric->known;
 	srio_identify(fabric, &rio->own_port);
 	note_ids(rio);
+	note_own_number(rio);
 
 	task_add(&rio->manager, manage);
 	rio->manager.patient = true;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* All-to-all and the collectives over RapidIO's messages. */
+/* All-to-all, the collectives and the ledger over RapidIO's messages. */
+#include "ledger.h"
 #include "rio.h"
 #include "traffic.h"
 
@@ -89,6 +90,66 @@ static const char *read_tally(struct transport *transport, unsigned int node,
 
 	return rio_ask(rio_of(transport), question,
 		       bp_now_us() + transport->patience);
+}
+
+/* The node may have another id by now. */
+static void fail_letter(struct rio *rio, struct letter *letter,
+			const char *failure)
+{
+	if (!rio->has_view && !rio->view_wanted) {
+		rio->view_wanted = true;
+		task_wake(&rio->manager);
+	}
+	letter->done(letter, failure);
+}
+
+static bool post_letter(struct transport *transport, struct letter *letter)
+{
+	struct rio *rio = rio_of(transport);
+	SrepSendDescriptor send = {
+		.control = SREP_MESSAGE,
+		.dest_id = rio->ids[letter->node],
+		.info = RIO_MAILBOX_TRAFFIC,
+		.address = (uintptr_t)letter->data,
+		.length = letter->bytes,
+	};
+
+	if (send.dest_id == SRIO_NO_ID) {
+		fail_letter(rio, letter, "it is not in the fabric");
+		return true;
+	}
+	for (unsigned int i = 0; i < RIO_LETTERS; i++) {
+		struct srep_ring *ring = &rio->rings[RIO_RING_LETTERS + i];
+
+		if (rio->letters[i])
+			continue;
+		rio->letters[i] = letter;
+		srep_ring_set(ring, SREP_RING_FLOW, rio_flow(rio, 0));
+		srep_post_send(ring, &send);
+		srep_ring_kick(ring);
+		return true;
+	}
+	return false;
+}
+
+static void reap_letters(struct rio *rio)
+{
+	for (unsigned int i = 0; i < RIO_LETTERS; i++) {
+		struct srep_ring *ring = &rio->rings[RIO_RING_LETTERS + i];
+		enum SrepStatus status = srep_reap_send(ring, NULL);
+		struct letter *letter = rio->letters[i];
+
+		if (!letter || srep_ring_used(ring))
+			continue;
+		rio->letters[i] = NULL;
+		if (status == SREP_DONE)
+			letter->done(letter, NULL);
+		else
+			fail_letter(rio, letter,
+				    status == SREP_PENDING
+					    ? "the endpoint was reset"
+					    : srep_status_name(status));
+	}
 }
 
 static bool parse_priority(const char *word, unsigned int *priority)
@@ -201,6 +262,7 @@ static void on_sent(struct parcel *parcel, enum SrepStatus status)
 
 void rio_reap_traffic(struct rio *rio)
 {
+	reap_letters(rio);
 	for_each_parcel(parcel) {
 		enum SrepStatus status;
 
@@ -270,6 +332,9 @@ static bool drain(struct transport *transport, const struct traffic_plan *plan,
 
 void rio_take_traffic(struct rio *rio, const SrepReceiveDescriptor *arrival)
 {
+	if (ledger_receive(&rio->transport, (const void *)arrival->address,
+			   arrival->length))
+		return;
 	for (unsigned int node = 0; node < MAX_MEMBERS; node++) {
 		if (rio->ids[node] == arrival->src_id)
 			traffic_receive(&rio->transport, node,
@@ -283,6 +348,7 @@ static const struct transport_ops ops = {
 	.defers = defers,
 	.invoke = invoke,
 	.ask = ask,
+	.post = post_letter,
 	.parse_plan = parse_plan,
 	.can_follow = can_follow,
 	.read_tally = read_tally,

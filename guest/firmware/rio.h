@@ -21,10 +21,12 @@ enum rio_ring {
 	RIO_RING_CALLS,
 	RIO_RING_ANSWERS,
 	RIO_RING_SERVER,
+	RIO_RING_LETTERS,     /* and those up to the next */
 	RIO_RING_TRAFFIC = 8, /* and all that follow */
 };
 
 #define RIO_RING_SIZE 64
+#define RIO_LETTERS (RIO_RING_TRAFFIC - RIO_RING_LETTERS)
 
 /* The mailboxes above a user's. Only for another node with the same firmware.
  */
@@ -69,6 +71,7 @@ struct rio {
 		unsigned int lines; /* logged in that */
 	} reports;
 
+	struct letter *letters[RIO_LETTERS];
 	struct rio_calls *calls;
 	struct rio_flows *flows;
 	struct rio_server *server;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "console.h"
+#include "ledger.h"
 #include "mlink.h"
 #include "role.h"
 #include "survey.h"
@@ -100,6 +101,8 @@ bool service_invoke(struct card *card, unsigned int node, unsigned int handler,
 		return survey_request(card, node, data, bytes);
 	case HANDLER_TRAFFIC:
 		return traffic_receive(&card->transport, node, data, bytes);
+	case HANDLER_LEDGER:
+		return ledger_receive(&card->transport, data, bytes);
 	case HANDLER_TRAFFIC_STOP:
 		return traffic_stop(data, bytes);
 	case HANDLER_TRAFFIC_PLAN:

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What all-to-all and the collectives need from a fabric. An MLINK card
- * (mlink-transport.c), an Advanced Switching endpoint (asi-transport.c) and a
- * RapidIO endpoint (rio-transport.c) each have one. What returns a text
+ * What all-to-all, the collectives and the ledger need from a fabric. An MLINK
+ * card (mlink-transport.c), an Advanced Switching endpoint (asi-transport.c)
+ * and a RapidIO endpoint (rio-transport.c) each have one. What returns a text
  * returns NULL, or why it failed.
  */
 #ifndef FIRMWARE_TRANSPORT_H
@@ -25,6 +25,7 @@ enum handler {
 	HANDLER_TRAFFIC_STOP,
 	HANDLER_SURVEY,
 	HANDLER_TRAFFIC_TALLY,
+	HANDLER_LEDGER,
 };
 
 #define REPLY_BAD_REQUEST UINT64_MAX
@@ -39,6 +40,15 @@ struct transport {
 	const char *name;
 	unsigned int node;
 	uint64_t patience; /* with a node that is out of reach, if it retries */
+};
+
+/* A message for ledger_receive(). It is the transport's until it is done. */
+struct letter {
+	unsigned int node;
+	const void *data;
+	uint32_t bytes;
+	/* It must not wait. After a failure, the letter may have arrived. */
+	void (*done)(struct letter *letter, const char *failure);
 };
 
 struct transport_ops {
@@ -58,6 +68,11 @@ struct transport_ops {
 	const char *(*ask)(struct transport *transport, unsigned int node,
 			   enum handler handler, const void *data,
 			   uint32_t bytes);
+
+	/* Gives the card one operation, and never waits. False for no room. */
+	bool (*post)(struct transport *transport, struct letter *letter);
+	/* Ends that early. NULL if a letter holds up none to other nodes. */
+	void (*recall)(struct transport *transport);
 
 	/* The rest is for all-to-all. */
 

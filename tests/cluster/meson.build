@@ -28,6 +28,7 @@ cluster_tests = [
   'pmon',
   'firmware',
   'firmware-asi',
+  'firmware-ledger',
   'firmware-link',
   'firmware-mlink',
   'firmware-network',
@@ -58,6 +59,8 @@ foreach name : cluster_tests
                   dependencies: cluster_fixture),
        suite: 'cluster', protocol: 'tap', timeout: 900)
 endforeach
+
+subdir('soak')
 
 # These call the launcher's own code too.
 foreach name : ['launcher-help', 'launcher-mutation']
