@@ -85,7 +85,8 @@ follow_debian_policy
 mkdir "$tree/DEBIAN"
 write_control >"$tree/DEBIAN/control"
 (cd "$tree" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
-# Much of it is compressed already, and dpkg's own level takes minutes.
-export DPKG_DEB_COMPRESSOR_LEVEL=${DPKG_DEB_COMPRESSOR_LEVEL:-1}
+# Much of it is compressed already, and xz would take minutes.
+export DPKG_DEB_COMPRESSOR_TYPE=${DPKG_DEB_COMPRESSOR_TYPE:-gzip}
+export DPKG_DEB_COMPRESSOR_LEVEL=${DPKG_DEB_COMPRESSOR_LEVEL:-4}
 dpkg-deb --root-owner-group --build "$tree" "$package.new" >/dev/null
 mv "$package.new" "$package"
