@@ -27,6 +27,15 @@ void *memcpy(void *to, const void *from, size_t size)
 	return to;
 }
 
+void *memmove(void *to, const void *from, size_t size)
+{
+	if ((uintptr_t)to <= (uintptr_t)from)
+		return memcpy(to, from, size); /* ours goes upwards */
+	while (size--)
+		((uint8_t *)to)[size] = ((const uint8_t *)from)[size];
+	return to;
+}
+
 void *memset(void *to, int byte, size_t size)
 {
 	for (size_t i = 0; i < size; i++)

@@ -7,6 +7,7 @@
 void *memchr(const void *memory, int byte, size_t size);
 int memcmp(const void *a, const void *b, size_t size);
 void *memcpy(void *to, const void *from, size_t size);
+void *memmove(void *to, const void *from, size_t size);
 void *memset(void *to, int byte, size_t size);
 char *strchr(const char *text, int character);
 int strcmp(const char *a, const char *b);
