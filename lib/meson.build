@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 backplane_lib_sources = files(
+  'admission.c',
   'asi-names.c',
   'asi-route.c',
   'capture.c',

@@ -63,7 +63,7 @@ static const LiveProperty counters[] = {
       "packets left out of a capture whose reader was slow" },
     { "connections", offsetof(Cable, counters.connections), "peers accepted" },
     { "refusals", offsetof(Cable, counters.refusals),
-      "peers dropped for a bad greeting or frame" },
+      "peers dropped for want of the key, or for a bad greeting or frame" },
     { "hang-ups", offsetof(Cable, counters.hang_ups),
       "accepted peers that closed their socket, or died" },
 };
@@ -170,6 +170,11 @@ static char *get_error(Object *obj, Error **errp)
     return g_strdup(CABLE(obj)->error ?: "");
 }
 
+static char *get_last_refusal(Object *obj, Error **errp)
+{
+    return g_strdup(CABLE(obj)->last_refusal ?: "");
+}
+
 static void add_properties(ObjectClass *klass, const LiveProperty *properties,
                            size_t count, const char *type,
                            ObjectPropertyAccessor *get,
@@ -238,7 +243,8 @@ static void cable_realize(DeviceState *dev, Error **errp)
         !cable_capture_start(cable, cable->capture.first_path, errp)) {
         return;
     }
-    if (!cable_transport_realize(cable, errp)) {
+    if (!cable_key_realize(cable, errp) ||
+        !cable_transport_realize(cable, errp)) {
         cable_capture_stop(cable);
         return;
     }
@@ -257,6 +263,10 @@ static const Property cable_properties[] = {
     DEFINE_PROP_STRING("listen", Cable, transport.listen),
     DEFINE_PROP_STRING("connect", Cable, transport.connect),
     DEFINE_PROP_LINK("peer", Cable, transport.peer, TYPE_CABLE, Cable *),
+    DEFINE_PROP_STRING("key-secret", Cable, key.secret),
+    DEFINE_PROP_STRING("link-name", Cable, key.link_name),
+    DEFINE_PROP_UINT32("host-timeout-ms", Cable, key.timeout_ms,
+                       CABLE_DEFAULT_TIMEOUT_MS),
 };
 
 static void cable_class_init(ObjectClass *klass, void *data)
@@ -283,6 +293,8 @@ static void cable_class_init(ObjectClass *klass, void *data)
                               NULL, NULL, NULL);
     object_class_property_add_bool(klass, "up", get_up, NULL);
     object_class_property_add_str(klass, "error", get_error, NULL);
+    object_class_property_add_str(klass, "last-refusal", get_last_refusal,
+                                  NULL);
     object_class_property_add_str(klass, "aim", cable_get_aim, cable_set_aim);
     object_class_property_set_description(
         klass, "aim",

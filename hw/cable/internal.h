@@ -7,9 +7,17 @@
 #include "qemu/notify.h"
 #include "qemu/queue.h"
 #include "qemu/timer.h"
+#include "backplane/admission.h"
 #include "hw/backplane/cable/cable.h"
 #include "hw/qdev-core.h"
 #include "io/channel-socket.h"
+
+typedef struct CableDialler {
+    QEMUTimer *timer;
+    unsigned wait_ms;
+    bool busy;        /* it is waiting to call, calling, or has got through */
+    bool has_problem; /* which is the cable's `error` */
+} CableDialler;
 
 /* Moves bytes: over a socket, or to a partner in this process. */
 typedef struct CableTransport {
@@ -21,9 +29,8 @@ typedef struct CableTransport {
     QIOChannelSocket *listener;
     QIOChannelSocket *socket;
     Notifier exit_notifier;
-    QEMUTimer *redial_timer;
-    unsigned redial_ms;
-    bool dialling;
+    QIOChannelSocket *successor; /* of `socket`, once the VM runs */
+    CableDialler dialler;
     bool watching_input;
     bool watching_output;
 
@@ -34,6 +41,18 @@ typedef struct CableTransport {
     Buffer unsent;
     GList batch_link; /* its data is the cable, while it is in the batch */
 } CableTransport;
+
+/* It belongs to the host, so none of this is saved. */
+typedef struct CableKey {
+    char *secret;
+    char *link_name;
+    uint32_t timeout_ms;
+
+    GHmac *hmac;       /* NULL if the cable has no key */
+    GQueue handshakes; /* the oldest first */
+    unsigned verdicts_logged;
+    QEMUTimer *silence_timer;
+} CableKey;
 
 typedef struct HeldFrame HeldFrame;
 
@@ -93,13 +112,15 @@ struct Cable {
 
     Port port;
     CableTransport transport;
+    CableKey key;
     CableLine line;
     CableAim aim;
     CableCapture capture;
     CableCounters counters;
     bool cut;
     bool checksums;
-    char *error; /* why the last connection was refused */
+    char *error; /* why it has no peer, if something is wrong */
+    char *last_refusal;
 
     bool greeted;
     QEMUTimer *greeting_timer;
@@ -120,6 +141,9 @@ struct Cable {
 bool cable_transport_realize(Cable *cable, Error **errp);
 /* Connects, watches or stops doing so, as the client and the VM's state ask. */
 void cable_transport_update(Cable *cable);
+/* Both take a new connection: the second, once it has shown any key. */
+void cable_transport_meet(Cable *cable, QIOChannelSocket *socket);
+void cable_transport_adopt(Cable *cable, QIOChannelSocket *socket);
 void cable_transport_close(Cable *cable, bool refused);
 /* The bytes read: 0 if none are waiting, -1 once the peer has gone. */
 ssize_t cable_transport_read(Cable *cable, void *data, size_t size);
@@ -128,6 +152,27 @@ void cable_transport_flush(Cable *cable);
 /* Between these, small writes to any cable wait for each other. */
 void cable_transport_begin_batch(void);
 void cable_transport_end_batch(void);
+void cable_set_handlers(QIOChannelSocket *socket, IOHandler *readable,
+                        IOHandler *writable, void *opaque);
+void cable_set_option(QIOChannelSocket *socket, int level, int name, int value);
+
+/* dial.c */
+bool cable_dialler_realize(Cable *cable, Error **errp);
+/* Unless it is at that already. */
+void cable_dial(Cable *cable);
+/* After a call or a connection has ended. */
+void cable_dial_again(Cable *cable, bool refused);
+
+/* key.c */
+bool cable_key_realize(Cable *cable, Error **errp);
+void cable_key_start_admission(const Cable *cable, Admission *admission);
+
+/* handshake.c */
+void cable_handshake_start(Cable *cable, QIOChannelSocket *socket);
+
+/* silence.c */
+/* For a TCP socket that the cable has just adopted. */
+void cable_watch_for_silence(Cable *cable);
 
 /* line.c */
 void cable_line_realize(Cable *cable);
@@ -171,6 +216,7 @@ void cable_protocol_realize(Cable *cable);
 WireShape cable_shape(const Cable *cable);
 /* A lost frame still has its payload here, for the capture. */
 void cable_send(Cable *cable, const PortFrame *frame);
+void cable_count_refusal(Cable *cable, const char *reason);
 void cable_connected(Cable *cable);
 void cable_disconnected(Cable *cable);
 /* Returns whether there was any input. */

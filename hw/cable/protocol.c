@@ -22,6 +22,13 @@ static const char *label(const Cable *cable)
     return device_label(&cable->parent_obj);
 }
 
+void cable_count_refusal(Cable *cable, const char *reason)
+{
+    g_free(cable->last_refusal);
+    cable->last_refusal = g_strdup(reason);
+    cable->counters.refusals++;
+}
+
 /* Drops a peer that we cannot talk to. It may well try again, so say it once.
  */
 static void G_GNUC_PRINTF(2, 3) refuse(Cable *cable, const char *format, ...)
@@ -37,7 +44,7 @@ static void G_GNUC_PRINTF(2, 3) refuse(Cable *cable, const char *format, ...)
     }
     g_free(cable->error);
     cable->error = reason;
-    cable->counters.refusals++;
+    cable_count_refusal(cable, reason);
     cable_transport_close(cable, true);
 }
 
@@ -147,7 +154,9 @@ static size_t receive_greeting(Cable *cable, const uint8_t *data, size_t size)
     memcpy(&greeting, data, sizeof(greeting));
     fabric = g_strndup(greeting.fabric, sizeof(greeting.fabric));
 
-    if (memcmp(greeting.magic, CABLE_MAGIC, sizeof(greeting.magic))) {
+    if (!memcmp(greeting.magic, ADMISSION_MAGIC, sizeof(greeting.magic))) {
+        refuse(cable, "the peer wants a key, and this end has none");
+    } else if (memcmp(greeting.magic, CABLE_MAGIC, sizeof(greeting.magic))) {
         refuse(cable, "the peer is not a Backplane cable");
     } else if (le32_to_cpu(greeting.version) != CABLE_VERSION) {
         refuse(cable, "the peer speaks version %u, this end version %u",

@@ -11,13 +11,6 @@
 #include "system/runstate.h"
 #include "system/system.h"
 
-#define REDIAL_FIRST_MS   2
-#define REDIAL_LONGEST_MS 200
-#define REDIAL_REFUSED_MS 1000
-
-#define KEEP_ALIVE_S      5
-#define KEEP_ALIVE_PROBES 5
-
 /* Linux doubles it, which holds the longest message. TCP sizes its own. */
 #define UNIX_SEND_BUFFER (512 * KiB)
 
@@ -32,13 +25,13 @@ bool cable_is_first_end(const Cable *cable)
     return !cable->transport.connect && !cable->transport.peer;
 }
 
-static void set_handlers(QIOChannelSocket *socket, IOHandler *readable,
-                         IOHandler *writable, Cable *cable)
+void cable_set_handlers(QIOChannelSocket *socket, IOHandler *readable,
+                        IOHandler *writable, void *opaque)
 {
     AioContext *context = iohandler_get_aio_context();
 
     qio_channel_set_aio_fd_handler(QIO_CHANNEL(socket), context, readable,
-                                   context, writable, cable);
+                                   context, writable, opaque);
 }
 
 static void on_readable(void *opaque)
@@ -64,41 +57,60 @@ static void watch_socket(Cable *cable)
     if (input != t->watching_input || output != t->watching_output) {
         t->watching_input = input;
         t->watching_output = output;
-        set_handlers(t->socket, input ? on_readable : NULL,
-                     output ? on_writable : NULL, cable);
+        cable_set_handlers(t->socket, input ? on_readable : NULL,
+                           output ? on_writable : NULL, cable);
     }
 }
 
-static void set_option(QIOChannelSocket *socket, int level, int name, int value)
+void cable_set_option(QIOChannelSocket *socket, int level, int name, int value)
 {
     setsockopt(socket->fd, level, name, &value, sizeof(value));
 }
 
-/*
- * A host that loses its power closes nothing, and its connection would keep it
- * out when it returns. A stopped VM's kernel still answers.
- */
-static void keep_alive(QIOChannelSocket *socket)
+static void use_socket(Cable *cable, QIOChannelSocket *socket)
 {
-    set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, KEEP_ALIVE_S);
-    set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, KEEP_ALIVE_S);
-    set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, KEEP_ALIVE_PROBES);
-    set_option(socket, SOL_SOCKET, SO_KEEPALIVE, true);
-}
-
-static void adopt_socket(Cable *cable, QIOChannelSocket *socket)
-{
-    if (socket->localAddr.ss_family != AF_UNIX) {
-        keep_alive(socket);
-    } else {
-        set_option(socket, SOL_SOCKET, SO_SNDBUF, UNIX_SEND_BUFFER);
-    }
-    qio_channel_set_blocking(QIO_CHANNEL(socket), false, NULL);
-    qio_channel_set_delay(QIO_CHANNEL(socket), false);
     cable->transport.socket = socket;
     cable->transport.connected = true;
+    if (socket->localAddr.ss_family != AF_UNIX) {
+        cable_watch_for_silence(cable);
+    } else {
+        cable_set_option(socket, SOL_SOCKET, SO_SNDBUF, UNIX_SEND_BUFFER);
+    }
     cable_transport_update(cable);
     cable_connected(cable);
+}
+
+void cable_transport_adopt(Cable *cable, QIOChannelSocket *socket)
+{
+    CableTransport *t = &cable->transport;
+
+    g_clear_pointer(&t->successor, object_unref);
+    if (t->connected && !runstate_is_running()) {
+        /* A stopped VM's devices must not see their carrier drop. */
+        t->successor = socket;
+        return;
+    }
+    /* A peer that calls again has lost the connection that we still have. */
+    cable_transport_close(cable, false);
+    if (cable->port.client) {
+        use_socket(cable, socket);
+        return;
+    }
+    object_unref(socket);
+    if (t->connect) {
+        cable_dial_again(cable, false);
+    }
+}
+
+void cable_transport_meet(Cable *cable, QIOChannelSocket *socket)
+{
+    qio_channel_set_blocking(QIO_CHANNEL(socket), false, NULL);
+    qio_channel_set_delay(QIO_CHANNEL(socket), false);
+    if (cable->key.hmac) {
+        cable_handshake_start(cable, socket);
+    } else {
+        cable_transport_adopt(cable, socket);
+    }
 }
 
 static void on_caller(void *opaque)
@@ -108,40 +120,7 @@ static void on_caller(void *opaque)
         qio_channel_socket_accept(cable->transport.listener, NULL);
 
     if (socket) {
-        adopt_socket(cable, socket);
-    }
-}
-
-static void redial_after(CableTransport *t, unsigned ms)
-{
-    timer_mod(t->redial_timer, qemu_clock_get_ms(QEMU_CLOCK_REALTIME) + ms);
-    t->redial_ms = MIN(t->redial_ms * 2, REDIAL_LONGEST_MS);
-}
-
-static void on_dialled(QIOTask *task, gpointer opaque)
-{
-    Cable *cable = opaque;
-    CableTransport *t = &cable->transport;
-    QIOChannelSocket *socket = QIO_CHANNEL_SOCKET(qio_task_get_source(task));
-
-    t->dialling = false;
-    if (qio_task_propagate_error(task, NULL) || !cable->port.client) {
-        object_unref(socket);
-        redial_after(t, t->redial_ms);
-        return;
-    }
-    adopt_socket(cable, socket);
-}
-
-static void dial(void *opaque)
-{
-    Cable *cable = opaque;
-    CableTransport *t = &cable->transport;
-
-    if (cable->port.client && !t->connected && !t->dialling) {
-        t->dialling = true;
-        qio_channel_socket_connect_async(qio_channel_socket_new(), t->address,
-                                         on_dialled, cable, NULL, NULL);
+        cable_transport_meet(cable, socket);
     }
 }
 
@@ -170,19 +149,22 @@ static void join_partner(Cable *cable)
 void cable_transport_update(Cable *cable)
 {
     CableTransport *t = &cable->transport;
-    bool wanted = cable->port.client && !t->connected;
+    /* With no key, a second caller waits in the backlog for the first to go. */
+    bool wanted = cable->port.client && (!t->connected || cable->key.hmac);
 
+    if (t->successor && runstate_is_running()) {
+        cable_transport_adopt(cable, g_steal_pointer(&t->successor));
+    }
     if (t->socket) {
         watch_socket(cable);
     }
     if (t->listener) {
-        /* A second caller waits in the backlog until the first has gone. */
-        set_handlers(t->listener, wanted ? on_caller : NULL, NULL, cable);
+        cable_set_handlers(t->listener, wanted ? on_caller : NULL, NULL, cable);
     } else if (t->partner) {
         join_partner(cable);
         qemu_bh_schedule(t->partner_bh);
-    } else if (t->connect && wanted && !timer_pending(t->redial_timer)) {
-        redial_after(t, 0);
+    } else if (t->connect && wanted) {
+        cable_dial(cable);
     }
 }
 
@@ -205,16 +187,13 @@ void cable_transport_close(Cable *cable, bool refused)
         forget_connection(t->partner);
         return;
     }
-    if (cable->greeted) {
-        t->redial_ms = REDIAL_FIRST_MS;
+    if (t->connect) {
+        cable_dial_again(cable, refused);
     }
     forget_connection(cable);
     watch_socket(cable);
     object_unref(t->socket);
     t->socket = NULL;
-    if (t->connect) {
-        redial_after(t, refused ? REDIAL_REFUSED_MS : t->redial_ms);
-    }
     cable_transport_update(cable);
 }
 
@@ -325,13 +304,20 @@ static void remove_socket_file(Notifier *notifier, void *data)
     socket_listen_cleanup(t->listener->fd, NULL);
 }
 
-static bool start_listening(CableTransport *t, Error **errp)
+static bool start_listening(CableTransport *t, bool is_keyed, Error **errp)
 {
     QIOChannelSocket *listener = qio_channel_socket_new();
 
-    if (qio_channel_socket_listen_sync(listener, t->address, 1, errp) < 0) {
+    if (qio_channel_socket_listen_sync(listener, t->address,
+                                       is_keyed ? SOMAXCONN : 1, errp) < 0) {
         object_unref(listener);
         return false;
+    }
+    if (is_keyed) {
+        /* So the real peer comes with its first record, and is known at once.
+         */
+        cable_set_option(listener, IPPROTO_TCP, TCP_DEFER_ACCEPT,
+                         ADMISSION_DEFER_SECONDS);
     }
     qio_channel_set_blocking(QIO_CHANNEL(listener), false, NULL);
     t->listener = listener;
@@ -359,6 +345,24 @@ static bool pair_with_peer(Cable *cable, Error **errp)
     return true;
 }
 
+/* The resolver would take a number that is too large modulo 65536. */
+static bool check_port(const CableTransport *t, Error **errp)
+{
+    const char *port = t->address->type == SOCKET_ADDRESS_TYPE_INET
+                           ? t->address->u.inet.port
+                           : NULL;
+    unsigned least = !!t->connect;
+
+    if (port &&
+        !g_ascii_string_to_unsigned(port, 10, least, UINT16_MAX, NULL, NULL) &&
+        !getservbyname(port, "tcp")) {
+        error_setg(errp, "port '%s' is neither a service nor from %u to %u",
+                   port, least, UINT16_MAX);
+        return false;
+    }
+    return true;
+}
+
 bool cable_transport_realize(Cable *cable, Error **errp)
 {
     CableTransport *t = &cable->transport;
@@ -374,24 +378,9 @@ bool cable_transport_realize(Cable *cable, Error **errp)
         return true;
     }
     t->address = socket_parse(t->listen ?: t->connect, errp);
-    if (!t->address) {
+    if (!t->address || !check_port(t, errp)) {
         return false;
     }
-    if (t->listen) {
-        return start_listening(t, errp);
-    }
-    if (t->address->type == SOCKET_ADDRESS_TYPE_FD) {
-        error_setg(errp, "'connect' needs an address that it can call again");
-        return false;
-    }
-    if (t->address->type == SOCKET_ADDRESS_TYPE_UNIX &&
-        strlen(t->address->u.q_unix.path) >
-            sizeof_field(struct sockaddr_un, sun_path)) {
-        error_setg(errp, "socket path '%s' is too long",
-                   t->address->u.q_unix.path);
-        return false;
-    }
-    t->redial_ms = REDIAL_FIRST_MS;
-    t->redial_timer = timer_new_ms(QEMU_CLOCK_REALTIME, dial, cable);
-    return true;
+    return t->listen ? start_listening(t, cable->key.hmac, errp)
+                     : cable_dialler_realize(cable, errp);
 }

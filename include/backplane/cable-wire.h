@@ -13,6 +13,11 @@
 #define CABLE_MAX_CONTENT 0x10100
 #define CABLE_MAX_PAYLOAD 0x12000
 
+/* How long a cable with a key lets the peer's host be silent. */
+#define CABLE_DEFAULT_TIMEOUT_MS  10000
+#define CABLE_SHORTEST_TIMEOUT_MS 2000
+#define CABLE_LONGEST_TIMEOUT_MS  3600000
+
 /* The sender wants real checksums in every frame that it receives. */
 #define CABLE_FEATURE_CHECKSUMS BP_BIT(0)
 
