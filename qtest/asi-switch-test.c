@@ -209,6 +209,24 @@ static void test_restored_broadcast(void)
     assert_waiting(b.peer[3], 0);
 }
 
+/* The manager is away, so the news of a link waits. */
+static void test_restored_event(void)
+{
+    AsiBench b = asi_bench_start("");
+
+    peer_hang_up(b.peer[0]->peer);
+    AWAIT_STILL(!vm_get(b.vm, "s0", "port0-up"));
+    peer_hang_up(b.peer[2]->peer);
+    AWAIT_STILL(!vm_get(b.vm, "s0", "port2-up"));
+    vm_restore(b.vm);
+    rejoin(&b, 1);
+    asi_peer_expect_event(b.peer[0], ASI_EVENT_LINK_DOWN, 0);
+    asi_peer_expect_event(b.peer[0], ASI_EVENT_LINK_UP, 0);
+    for (unsigned i = 1; i < ASI_BENCH_PEERS; i++) {
+        asi_peer_expect_event(b.peer[0], ASI_EVENT_LINK_DOWN, i);
+    }
+}
+
 static void test_restore_into_smaller_mps(void)
 {
     AsiBench b = start_busy();
@@ -230,6 +248,7 @@ int main(int argc, char **argv)
     lab_add_test("/asi/switch/restored-port-stays-down",
                  test_restored_port_stays_down);
     lab_add_test("/asi/switch/restored-broadcast", test_restored_broadcast);
+    lab_add_test("/asi/switch/restored-event", test_restored_event);
     lab_add_test("/asi/switch/restore-smaller-mps",
                  test_restore_into_smaller_mps);
     return g_test_run();

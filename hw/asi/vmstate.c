@@ -104,10 +104,20 @@ DESCRIBE(vmstate_pending, "asi-pending-events",
                                 ASI_MAX_PORTS),
          VMSTATE_INT64(paid_until, AsiPending));
 
-DESCRIBE(vmstate_reports, "asi-reports",
-         VMSTATE_STRUCT_ARRAY(managers, AsiReports, ASI_ROLES, 1,
-                              vmstate_pending, AsiPending),
-         VMSTATE_INT64(sources_paid_until, AsiReports));
+DESCRIBE(vmstate_managers, "asi-reports/managers",
+         VMSTATE_STRUCT_ARRAY(managers, AsiReports, ASI_ROLES, 0,
+                              vmstate_pending, AsiPending));
+
+static const VMStateField reports_fields[] = {
+    VMSTATE_INT64(sources_paid_until, AsiReports),
+    VMSTATE_END_OF_LIST(),
+};
+
+static const VMStateDescription vmstate_reports = {
+    .name = "asi-reports",
+    .fields = reports_fields,
+    .subsections = SUBSECTIONS(&vmstate_managers),
+};
 
 DESCRIBE(vmstate_port, "asi-port", VMSTATE_BOOL(up, AsiPort),
          VMSTATE_BOOL(restored_up, AsiPort),

@@ -7,6 +7,7 @@
 #include "hw/backplane/common/registers.h"
 #include "migration/vmstate.h"
 
+/* Its version is 0, so QEMU would silently skip a field of version 1. */
 #define DESCRIBE(variable, label, ...)                                         \
     static const VMStateField variable##_fields[] = { __VA_ARGS__,             \
                                                       VMSTATE_END_OF_LIST() }; \

@@ -3,6 +3,7 @@
 #include "qemu/osdep.h"
 #include "qapi/error.h"
 #include "qapi/visitor.h"
+#include "hw/backplane/common/vmstate.h"
 #include "hw/backplane/metro/internal.h"
 
 static unsigned fewest_words(const Metro *s)
@@ -172,20 +173,15 @@ static int metro_pre_load(void *opaque)
     return 0;
 }
 
-static const VMStateField port_fields[] = {
-    VMSTATE_STRUCT(end, MetroPort, 1, vmstate_ht_end, HtEnd),
-    VMSTATE_END_OF_LIST(),
-};
+DESCRIBE(vmstate_port, TYPE_METRO "/port",
+         VMSTATE_STRUCT(end, MetroPort, 0, vmstate_ht_end, HtEnd));
 
-static const VMStateDescription vmstate_port = {
-    .name = TYPE_METRO "/port",
-    .fields = port_fields,
-};
+DESCRIBE(vmstate_ports, TYPE_METRO "/links",
+         VMSTATE_STRUCT_VARRAY_POINTER_UINT32(ports, Metro, port_count,
+                                              vmstate_port, MetroPort));
 
 static const VMStateField metro_fields[] = {
     VMSTATE_UINT8_EQUAL(nodes, Metro, "'nodes' differs"),
-    VMSTATE_STRUCT_VARRAY_POINTER_UINT32(ports, Metro, port_count, vmstate_port,
-                                         MetroPort),
     VMSTATE_STRUCT_VARRAY_POINTER_UINT32(routers, Metro, router_count,
                                          vmstate_metro_router, MetroRouter),
     VMSTATE_END_OF_LIST(),
@@ -197,6 +193,7 @@ static const VMStateDescription vmstate_metro = {
     .minimum_version_id = 1,
     .pre_load = metro_pre_load,
     .fields = metro_fields,
+    .subsections = SUBSECTIONS(&vmstate_ports),
 };
 
 static void get_port_up(Object *obj, Visitor *v, const char *name, void *number,
