@@ -20,6 +20,7 @@ cluster_tests = [
   'launcher-linux',
   'launcher-metro',
   'launcher-run',
+  'launcher-saved',
   'launcher-scenario',
   'launcher-schema',
   'launcher-switches',
