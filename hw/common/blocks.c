@@ -38,6 +38,17 @@ static unsigned shift_of(uint32_t offset)
     return offset & sizeof(uint32_t) ? 32 : 0;
 }
 
+void register_report_write(DeviceState *dev, RegisterNamer *namer,
+                           hwaddr offset, uint32_t value, const char *mistake)
+{
+    if (mistake == register_read_only) {
+        register_refuse_write(dev, namer, offset);
+    } else if (mistake) {
+        guest_error(dev, namer(dev, offset).text, "%s; 0x%x is ignored",
+                    mistake, value);
+    }
+}
+
 uint32_t register_half(uint64_t address, uint32_t offset)
 {
     return extract64(address, shift_of(offset), 32);

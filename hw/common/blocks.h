@@ -36,6 +36,10 @@ typedef struct RegisterPlace {
 RegisterPlace register_find(const RegisterBlock *blocks, uint32_t offset);
 RegisterName register_name_in(const RegisterBlock *blocks, uint32_t offset);
 
+/* Logs what a write has returned, if anything. */
+void register_report_write(DeviceState *dev, RegisterNamer *namer,
+                           hwaddr offset, uint32_t value, const char *mistake);
+
 /* An address is two registers, of which the one at an odd word is the high. */
 uint32_t register_half(uint64_t address, uint32_t offset);
 void register_set_half(uint64_t *address, uint32_t offset, uint32_t value);

@@ -4,6 +4,7 @@
 #include "qapi/error.h"
 #include "qemu/main-loop.h"
 #include "hw/backplane/common/card.h"
+#include "hw/backplane/common/registers.h"
 #include "hw/pci/pcie.h"
 
 #define EXPRESS_CAPABILITY 0x60
@@ -151,6 +152,18 @@ bool card_dma_write(PCIDevice *pci, uint64_t address, const void *data,
 {
     return card_dma(pci, address, (void *)data, size,
                     DMA_DIRECTION_FROM_DEVICE);
+}
+
+void card_blame_memory(PCIDevice *pci, const char *reg, const char *what,
+                       uint64_t address)
+{
+    uint16_t command = pci_get_word(pci->config + PCI_COMMAND);
+
+    if (!device_dma_was_failed(pci)) {
+        guest_error(DEVICE(pci), reg, "%s at 0x%" PRIx64 " %s", what, address,
+                    command & PCI_COMMAND_MASTER ? "is not in RAM"
+                                                 : "needs bus mastering");
+    }
 }
 
 void card_init(Card *card, PCIDevice *pci)

@@ -93,5 +93,8 @@ const void *card_dma_borrow(PCIDevice *pci, uint64_t address, void *spare,
                             size_t size);
 bool card_dma_write(PCIDevice *pci, uint64_t address, const void *data,
                     size_t size);
+/* Tells the driver why DMA at ADDRESS failed, unless a fault made it fail. */
+void card_blame_memory(PCIDevice *pci, const char *reg, const char *what,
+                       uint64_t address);
 
 #endif

@@ -279,13 +279,15 @@ void mlink_add_properties(Mlink *s);
 
 /* registers.c */
 extern const MemoryRegionOps mlink_register_ops;
+void mlink_update_irq(Mlink *s);
+
+/* errors.c */
 /* Aborts UNIT's operation, records CAUSE and logs the rule that was broken. */
 void G_GNUC_PRINTF(5, 6)
     mlink_processor_error(Mlink *s, unsigned unit,
                           enum MlinkProcessorError cause, unsigned offset,
                           const char *rule, ...);
 void mlink_load_scan(Mlink *s, unsigned unit, uint64_t value);
-void mlink_update_irq(Mlink *s);
 
 /* tap.c */
 void mlink_tap_reset(MlinkTap *tap);

@@ -1,159 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the processor sees: registers, interrupt causes and its own errors. */
+/* What the processor sees: registers and interrupt causes. */
 #include "qemu/osdep.h"
 #include "qemu/bitops.h"
-#include "hw/backplane/mlink/internal.h"
+#include "hw/backplane/common/blocks.h"
+#include "hw/backplane/mlink/registers.h"
 
 #define NET_OUT_CONFIGURATION \
     (MLINK_CONFIGURATION_CLEAR_PERROR | MLINK_CONFIGURATION_OFFLOAD)
 #define ROUTE_FIELDS                                               \
     (MLINK_ROUTE_WORDS | MLINK_ROUTE_STAGES | MLINK_ROUTE_RANDOM | \
      MLINK_ROUTE_UNIT)
-
-#define NAME(reg) [MLINK_##reg / 4] = #reg
-#define POINTER_NAME(reg) \
-    NAME(reg), [(MLINK_##reg + MLINK_HIGH) / 4] = #reg "_HIGH"
-
-static bool is_net_in(unsigned unit)
-{
-    return unit == MLINK_NET_IN_0 || unit == MLINK_NET_IN_1;
-}
-
-static bool is_unit(hwaddr offset)
-{
-    return offset >= MLINK_UNIT(0) &&
-           offset < MLINK_UNIT(MLINK_NET_OUT_BOTH + 1);
-}
-
-static unsigned unit_at(hwaddr offset)
-{
-    return (offset - MLINK_UNIT(0)) / MLINK_UNIT_SIZE;
-}
-
-static bool is_window(hwaddr offset)
-{
-    return offset >= MLINK_WINDOW(0) && offset < MLINK_WINDOW(MLINK_WINDOWS);
-}
-
-static unsigned window_at(hwaddr offset)
-{
-    return (offset - MLINK_WINDOW(0)) / MLINK_WINDOW_STRIDE;
-}
-
-static RegisterName name_at(DeviceState *dev, hwaddr offset)
-{
-    static const char *const of_card[MLINK_UNIT_SIZE / 4] = {
-        NAME(IRQ_STATUS),
-        NAME(IRQ_ENABLE),
-        NAME(BOARD),
-        NAME(CONTROL),
-        NAME(TAP),
-        NAME(RESET_RECORD),
-        [MLINK_NETWORK(0) / 4] = "NETWORK_0",
-        [MLINK_NETWORK(1) / 4] = "NETWORK_1",
-    };
-    static const char *const of_unit[MLINK_UNIT_SIZE / 4] = {
-        NAME(CONFIGURATION),
-        NAME(STATE),
-        NAME(OPERATION),
-        NAME(OPERATION_STG),
-        NAME(ROUTE),
-        NAME(CYCLES),
-        POINTER_NAME(IN_BUF),
-        POINTER_NAME(OUT_BUF),
-        POINTER_NAME(STATUS_PTR),
-        NAME(REMOTE_ADDRESS),
-        NAME(REMOTE_WINDOW),
-        POINTER_NAME(NEXT_QUEUE_PTR),
-        NAME(QUEUE_PTRS),
-        NAME(BUFFER_SIZE),
-    };
-    static const char *const units[] = {
-        "NET_OUT_0", "NET_OUT_1", "NET_IN_0", "NET_IN_1", "NET_OUT_BOTH",
-    };
-    static const char *const of_window[] = { "BASE", "BASE_HIGH", "SIZE",
-                                             "ACCESS" };
-    unsigned index = offset % MLINK_UNIT_SIZE / 4;
-
-    if (offset < MLINK_UNIT(0) && of_card[index]) {
-        return register_name("%s", of_card[index]);
-    }
-    if (is_unit(offset) && of_unit[index]) {
-        return register_name("%s.%s", units[unit_at(offset)], of_unit[index]);
-    }
-    if (is_window(offset)) {
-        return register_name("WINDOW_%u.%s", window_at(offset),
-                             of_window[offset % MLINK_WINDOW_STRIDE / 4]);
-    }
-    return register_name("0x%03" HWADDR_PRIx, offset);
-}
-
-static bool is_busy(const Mlink *s, unsigned unit)
-{
-    if (is_net_in(unit)) {
-        return mlink_net_in_is_busy(&s->net_ins[unit - MLINK_NET_IN_0]);
-    }
-    return mlink_is_sending(s);
-}
-
-static void abort_unit(Mlink *s, unsigned unit)
-{
-    if (is_net_in(unit)) {
-        mlink_net_in_abort(s, unit - MLINK_NET_IN_0);
-    } else {
-        mlink_net_out_abort(s);
-    }
-}
-
-/* The first error stays: later ones are usually its consequences. */
-static void record_error(MlinkUnitState *unit, enum MlinkProcessorError cause)
-{
-    if (!(unit->configuration & MLINK_CONFIGURATION_CLEAR_PERROR)) {
-        unit->perror = unit->perror ?: cause;
-    }
-}
-
-void mlink_processor_error(Mlink *s, unsigned unit,
-                           enum MlinkProcessorError cause, unsigned offset,
-                           const char *rule, ...)
-{
-    g_autofree char *text = NULL;
-    va_list args;
-
-    va_start(args, rule);
-    text = g_strdup_vprintf(rule, args);
-    va_end(args);
-    if (cause != MLINK_PERROR_DMA || !device_dma_was_failed(&s->parent_obj)) {
-        guest_error(DEVICE(s), name_at(DEVICE(s), offset).text, "%s", text);
-    }
-    pmon_count(&s->pmon, PMON_EVENT_ERRORS, PMON_MLINK_ERROR_PROCESSOR, 1);
-
-    abort_unit(s, unit);
-    if (is_net_in(unit)) {
-        record_error(&s->units[unit], cause);
-    } else {
-        record_error(&s->units[MLINK_NET_OUT_0], cause);
-        record_error(&s->units[MLINK_NET_OUT_1], cause);
-    }
-}
-
-/* Call before a setting of UNIT, at OFFSET in the BAR, gets a new value. */
-static void check_idle(Mlink *s, unsigned unit, unsigned offset, bool changes)
-{
-    if (changes && is_busy(s, unit)) {
-        mlink_processor_error(s, unit, MLINK_PERROR_CONFIG_BUSY, offset,
-                              "changed while an operation is in progress, "
-                              "which is aborted");
-    }
-}
-
-void mlink_load_scan(Mlink *s, unsigned unit, uint64_t value)
-{
-    value &= MLINK_SCAN_DEFINED;
-    check_idle(s, unit, MLINK_TAP, value != s->units[unit].scan);
-    s->units[unit].scan = value;
-    s->units[unit].complaints = 0;
-}
 
 void mlink_update_irq(Mlink *s)
 {
@@ -178,17 +34,6 @@ void mlink_update_irq(Mlink *s)
         }
     }
     card_irq_set_levels(&s->card, levels);
-}
-
-/* For a pointer whose low half is at a multiple of 8. */
-static uint32_t get_half(uint64_t pointer, unsigned reg)
-{
-    return extract64(pointer, reg & MLINK_HIGH ? 32 : 0, 32);
-}
-
-static void set_half(uint64_t *pointer, unsigned reg, uint32_t value)
-{
-    *pointer = deposit64(*pointer, reg & MLINK_HIGH ? 32 : 0, 32, value);
 }
 
 static uint64_t *net_out_pointer(MlinkNetOut *out, unsigned reg)
@@ -255,7 +100,7 @@ static bool read_net_out(Mlink *s, unsigned unit, unsigned reg, uint32_t *value)
         return true;
     }
     if (net_out_pointer(out, reg)) {
-        *value = get_half(*net_out_pointer(out, reg), reg);
+        *value = register_half(*net_out_pointer(out, reg), reg);
         return true;
     }
     return false;
@@ -271,7 +116,8 @@ static void write_configuration(Mlink *s, unsigned unit, unsigned offset,
     if (value & MLINK_CONFIGURATION_CLEAR_PERROR) {
         state->perror = MLINK_PERROR_NONE;
     }
-    check_idle(s, unit, offset, changes & ~MLINK_CONFIGURATION_CLEAR_PERROR);
+    mlink_check_idle(s, unit, offset,
+                     changes & ~MLINK_CONFIGURATION_CLEAR_PERROR);
 }
 
 /* OFFSET is the register as the processor addressed it. */
@@ -283,8 +129,9 @@ static bool write_net_out_setting(Mlink *s, unsigned unit, unsigned offset,
     uint64_t *pointer = net_out_pointer(out, reg);
 
     if (pointer) {
-        check_idle(s, unit, offset, get_half(*pointer, reg) != value);
-        set_half(pointer, reg, value);
+        mlink_check_idle(s, unit, offset,
+                         register_half(*pointer, reg) != value);
+        register_set_half(pointer, reg, value);
         return true;
     }
     switch (reg) {
@@ -295,11 +142,11 @@ static bool write_net_out_setting(Mlink *s, unsigned unit, unsigned offset,
         out->route = value & ROUTE_FIELDS;
         return true;
     case MLINK_REMOTE_ADDRESS:
-        check_idle(s, unit, offset, out->remote_address != value);
+        mlink_check_idle(s, unit, offset, out->remote_address != value);
         out->remote_address = value;
         return true;
     case MLINK_REMOTE_WINDOW:
-        check_idle(s, unit, offset, out->remote_window != value);
+        mlink_check_idle(s, unit, offset, out->remote_window != value);
         out->remote_window = value;
         return true;
     default:
@@ -379,14 +226,14 @@ static bool write_net_in(Mlink *s, unsigned offset, uint32_t value)
         write_configuration(s, unit, offset,
                             value & MLINK_CONFIGURATION_CLEAR_PERROR);
         if (value & MLINK_CONFIGURATION_FLUSH) {
-            abort_unit(s, unit);
+            mlink_abort_unit(s, unit);
             in->head = 0;
             in->tail = 0;
         }
         return true;
     case MLINK_OPERATION:
         if (value & MLINK_OPERATION_ABORT) {
-            abort_unit(s, unit);
+            mlink_abort_unit(s, unit);
         } else {
             mlink_processor_error(s, unit, MLINK_PERROR_NO_UNIT, offset,
                                   "a net-in can abort, but not launch");
@@ -405,7 +252,7 @@ static bool write_net_in(Mlink *s, unsigned offset, uint32_t value)
         in->next_high = value;
         return true;
     case MLINK_BUFFER_SIZE:
-        check_idle(s, unit, offset, in->buffer_size != value);
+        mlink_check_idle(s, unit, offset, in->buffer_size != value);
         in->buffer_size = value;
         return true;
     default:
@@ -423,7 +270,7 @@ static uint32_t read_window(const Mlink *s, unsigned offset)
     case MLINK_WINDOW_ACCESS:
         return window->access;
     default:
-        return get_half(window->base, offset);
+        return register_half(window->base, offset);
     }
 }
 
@@ -437,13 +284,13 @@ static void write_window(Mlink *s, unsigned offset, uint32_t value)
         return;
     }
     if (window->access && read_window(s, offset) != value) {
-        guest_error(DEVICE(s), name_at(DEVICE(s), offset).text,
+        guest_error(DEVICE(s), mlink_register_name(DEVICE(s), offset).text,
                     "changed while the window is open; clear ACCESS first");
     }
     if (reg == MLINK_WINDOW_SIZE) {
         window->size = value;
     } else {
-        set_half(&window->base, offset, value);
+        register_set_half(&window->base, offset, value);
     }
 }
 
@@ -531,9 +378,9 @@ static uint64_t mlink_read(void *opaque, hwaddr offset, unsigned size)
 
     card_begin_access(&s->card);
     if (!read_register(opaque, offset, &value)) {
-        register_refuse_read(opaque, name_at, offset);
+        register_refuse_read(opaque, mlink_register_name, offset);
     }
-    register_trace_read(opaque, name_at, offset, value);
+    register_trace_read(opaque, mlink_register_name, offset, value);
     card_end_access(&s->card);
     return value;
 }
@@ -545,9 +392,9 @@ static void mlink_write(void *opaque, hwaddr offset, uint64_t value,
     Mlink *s = opaque;
 
     card_begin_access(&s->card);
-    register_trace_write(opaque, name_at, offset, value);
+    register_trace_write(opaque, mlink_register_name, offset, value);
     if (!write_register(opaque, offset, value)) {
-        register_refuse_write(opaque, name_at, offset);
+        register_refuse_write(opaque, mlink_register_name, offset);
     }
     mlink_run(s);
     card_end_access(&s->card);
@@ -556,7 +403,7 @@ static void mlink_write(void *opaque, hwaddr offset, uint64_t value,
 static bool mlink_accepts(void *opaque, hwaddr offset, unsigned size,
                           bool write, MemTxAttrs attrs)
 {
-    return register_is_32_bits(opaque, name_at, offset, size);
+    return register_is_32_bits(opaque, mlink_register_name, offset, size);
 }
 
 const MemoryRegionOps mlink_register_ops = {

@@ -7,9 +7,10 @@
 #define BACKPLANE_ASI_ENDPOINT_H
 
 #include "backplane/asi-config.h"
+#include "backplane/ring.h"
 
 #define ASI_BAR_SIZE 0x4000
-#define ASI_HIGH     4 /* from an address's low register to its high one */
+#define ASI_HIGH     BP_HIGH
 
 #define ASI_IRQ_STATUS    0x000 /* write 1 to clear */
 #define ASI_IRQ_ENABLE    0x004
@@ -56,14 +57,13 @@ enum AsiQueue {
     ASI_QUEUES,
 };
 
-/* HEAD and TAIL count descriptors from when SIZE was written, and wrap. */
 #define ASI_SEND_RING(class)    (0x100 + 0x20 * (class))
 #define ASI_RECEIVE_RING(queue) (0x200 + 0x20 * (queue))
-#define ASI_RING_BASE           0x00
-#define ASI_RING_SIZE           0x08 /* a power of two; 0 stops and empties it */
-#define ASI_RING_TAIL           0x0c /* the driver's */
-#define ASI_RING_HEAD           0x10 /* read-only: the next to be fetched */
-#define ASI_MAX_RING            4096
+#define ASI_RING_BASE           BP_RING_BASE
+#define ASI_RING_SIZE           BP_RING_SIZE
+#define ASI_RING_TAIL           BP_RING_TAIL
+#define ASI_RING_HEAD           BP_RING_HEAD /* the next to be fetched */
+#define ASI_MAX_RING            BP_MAX_RING
 
 /* Local memory that other nodes may load and store. */
 #define ASI_WINDOWS        8

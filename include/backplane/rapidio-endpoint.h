@@ -7,10 +7,11 @@
 #define BACKPLANE_RAPIDIO_ENDPOINT_H
 
 #include "backplane/rapidio-regs.h"
+#include "backplane/ring.h"
 
 /* The standard registers are at their own offsets, below ours. */
 #define SREP_BAR_SIZE 0x20000
-#define SREP_HIGH     4 /* from an address's low register to its high one */
+#define SREP_HIGH     BP_HIGH
 
 /* Data streaming's standard registers. */
 #define SRIO_STREAMING_LIMITS  0x3c /* the largest PDU << 16 | contexts */
@@ -86,16 +87,15 @@ enum SrepQueue {
     SREP_QUEUES,
 };
 
-/* HEAD and TAIL count descriptors from when SIZE was written, and wrap. */
 #define SREP_SEND_RINGS        16
 #define SREP_SEND_RING(number) (0x11000 + 0x40 * (number))
 #define SREP_RECEIVE_RING(which, queue) \
     (0x12000 + 0x20 * ((which)*SREP_QUEUES + (queue)))
-#define SREP_RING_BASE 0x00
-#define SREP_RING_SIZE 0x08 /* a power of two; 0 stops and empties it */
-#define SREP_RING_TAIL 0x0c /* the driver's */
-#define SREP_RING_HEAD 0x10 /* read-only: the next to be finished */
-#define SREP_MAX_RING  4096
+#define SREP_RING_BASE BP_RING_BASE
+#define SREP_RING_SIZE BP_RING_SIZE
+#define SREP_RING_TAIL BP_RING_TAIL
+#define SREP_RING_HEAD BP_RING_HEAD /* the next to be finished */
+#define SREP_MAX_RING  BP_MAX_RING
 
 /* A receive ring's. Both count buffers that are free. */
 #define SREP_RING_WATERMARKS 0x14

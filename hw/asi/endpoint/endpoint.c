@@ -146,7 +146,7 @@ void asi_endpoint_clear(AsiEndpoint *s)
     for (unsigned i = 0; i < ASI_CLASSES; i++) {
         AsiClass *tc = &s->classes[i];
 
-        tc->ring = (AsiRing){};
+        tc->ring = (Ring){};
         asi_send_forget(tc);
         asi_meter_reset(&tc->meter);
     }

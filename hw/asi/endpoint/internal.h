@@ -7,6 +7,7 @@
 #include "backplane/asi-endpoint.h"
 #include "hw/backplane/asi/component.h"
 #include "hw/backplane/common/card.h"
+#include "hw/backplane/common/ring.h"
 #include "hw/backplane/pmon/unit.h"
 
 #define TYPE_ASI_ENDPOINT "asi-endpoint"
@@ -31,13 +32,6 @@ OBJECT_DECLARE_SIMPLE_TYPE(AsiEndpoint, ASI_ENDPOINT)
 
 /* What an arrival may lack: a buffer, by its enum AsiQueue, or this. */
 #define ASI_LACK_REPLY ASI_QUEUES
-
-typedef struct AsiRing {
-    uint64_t base;
-    uint32_t size;
-    uint32_t tail;
-    uint32_t head;
-} AsiRing;
 
 enum AsiJobState {
     ASI_JOB_FREE, /* its status has been written */
@@ -110,7 +104,7 @@ typedef struct AsiMeter {
 } AsiMeter;
 
 typedef struct AsiClass {
-    AsiRing ring;
+    Ring ring;
     uint32_t oldest; /* the jobs are from this descriptor up to the head */
     AsiJob jobs[ASI_JOBS];
     AsiRequest requests[2 * ASI_REQUESTS];
@@ -184,7 +178,7 @@ struct AsiEndpoint {
     uint32_t resends;
     uint32_t counts[ASI_COUNTS];
     AsiClass classes[ASI_CLASSES];
-    AsiRing queues[ASI_QUEUES];
+    Ring queues[ASI_QUEUES];
     AsiWindow windows[ASI_WINDOWS];
     AsiAperture apertures[ASI_APERTURES];
     uint8_t priority;
@@ -309,13 +303,12 @@ void asi_blame_memory(AsiEndpoint *s, uint32_t offset, const char *what,
 const char *asi_check_tunnels(uint32_t tunnels);
 
 /* ring.c. A failure stops the ring. */
-uint32_t asi_ring_offset(const AsiEndpoint *s, const AsiRing *ring);
-bool asi_ring_is_valid(const AsiRing *ring);
-void asi_ring_restart(AsiEndpoint *s, AsiRing *ring, uint32_t size);
-bool asi_ring_read(AsiEndpoint *s, AsiRing *ring, void *descriptor);
-bool asi_ring_write(AsiEndpoint *s, AsiRing *ring, uint32_t number,
-                    size_t offset, const void *data, size_t size);
-bool asi_ring_finish(AsiEndpoint *s, AsiRing *ring, uint32_t number,
+uint32_t asi_ring_offset(const AsiEndpoint *s, const Ring *ring);
+void asi_ring_restart(AsiEndpoint *s, Ring *ring, uint32_t size);
+bool asi_ring_read(AsiEndpoint *s, Ring *ring, void *descriptor);
+bool asi_ring_write(AsiEndpoint *s, Ring *ring, uint32_t number, size_t offset,
+                    const void *data, size_t size);
+bool asi_ring_finish(AsiEndpoint *s, Ring *ring, uint32_t number,
                      enum AsiStatus status);
 
 /* space.c */

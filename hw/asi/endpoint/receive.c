@@ -7,7 +7,7 @@
 #define RESULT_START offsetof(AsiReceiveDescriptor, length)
 #define RESULT_SIZE  (offsetof(AsiReceiveDescriptor, status) - RESULT_START)
 
-static enum AsiStatus fill_buffer(AsiEndpoint *s, AsiRing *ring,
+static enum AsiStatus fill_buffer(AsiEndpoint *s, Ring *ring,
                                   AsiReceiveDescriptor *d, const uint8_t *data,
                                   size_t size)
 {
@@ -37,7 +37,7 @@ enum AsiStatus asi_deliver(AsiEndpoint *s, enum AsiQueue queue,
                            const AsiHeader *header, uint32_t source,
                            const uint8_t *data, size_t size)
 {
-    AsiRing *ring = &s->queues[queue];
+    Ring *ring = &s->queues[queue];
     enum AsiStatus status;
     AsiReceiveDescriptor d;
 

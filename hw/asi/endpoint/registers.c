@@ -77,58 +77,27 @@ static const char *write_control(void *device, unsigned unit, uint32_t offset,
     }
 }
 
-static uint32_t read_ring(AsiEndpoint *s, const AsiRing *ring, uint32_t offset)
+static uint32_t read_ring(AsiEndpoint *s, const Ring *ring, uint32_t offset)
 {
-    switch (offset) {
-    case ASI_RING_SIZE:
-        return ring->size;
-    case ASI_RING_TAIL:
-        return ring->tail;
-    case ASI_RING_HEAD:
+    if (offset == ASI_RING_HEAD) {
         asi_poll(&s->component);
-        return ring->head;
-    default:
-        return register_half(ring->base, offset);
     }
+    return ring_read(ring, offset);
 }
 
-/* OLDEST is the first descriptor that the driver has not had back. */
-static const char *move_tail(AsiRing *ring, uint32_t oldest, uint32_t tail)
-{
-    if (!ring->size) {
-        return "the ring is stopped";
-    }
-    if (tail - oldest < ring->tail - oldest || tail - oldest > ring->size) {
-        return "it cannot go back, or put more descriptors in use than SIZE";
-    }
-    ring->tail = tail;
-    return NULL;
-}
-
-static const char *write_ring(AsiEndpoint *s, AsiRing *ring, uint32_t oldest,
+static const char *write_ring(AsiEndpoint *s, Ring *ring, uint32_t oldest,
                               uint32_t offset, uint32_t value)
 {
-    switch (offset) {
-    case ASI_RING_SIZE:
-        if (!asi_ring_is_valid(&(AsiRing){ .size = value })) {
-            return "it must be 0, or a power of two up to 4096";
-        }
-        asi_ring_restart(s, ring, value);
-        return NULL;
-    case ASI_RING_TAIL:
-        return move_tail(ring, oldest, value);
-    case ASI_RING_HEAD:
-        return register_read_only;
-    default:
-        if (ring->size) {
-            return "it must not change while the ring runs";
-        }
-        if (offset == ASI_RING_BASE && value % sizeof(AsiSendDescriptor)) {
-            return "it must be a multiple of 32";
-        }
-        register_set_half(&ring->base, offset, value);
-        return NULL;
+    const char *mistake;
+
+    if (offset == ASI_RING_BASE && value % sizeof(AsiSendDescriptor)) {
+        return "it must be a multiple of 32";
     }
+    mistake = ring_write(ring, oldest, offset, value);
+    if (!mistake && offset == ASI_RING_SIZE) {
+        asi_ring_restart(s, ring, value);
+    }
+    return mistake;
 }
 
 static uint32_t read_send_ring(void *device, unsigned unit, uint32_t offset)
@@ -158,7 +127,7 @@ static const char *write_queue(void *device, unsigned unit, uint32_t offset,
                                uint32_t value)
 {
     AsiEndpoint *s = device;
-    AsiRing *ring = &s->queues[unit];
+    Ring *ring = &s->queues[unit];
     const char *mistake = write_ring(s, ring, ring->head, offset, value);
 
     if (ring->tail != ring->head) {
@@ -239,11 +208,7 @@ static const char *const control_names[BLOCK_WORDS] = {
     AT(ASI_COUNT(ASI_COUNT_REFUSED)) = "COUNT_REFUSED",
 };
 
-static const char *const ring_names[BLOCK_WORDS] = {
-    AT(ASI_RING_BASE) = "BASE", AT(ASI_RING_BASE + ASI_HIGH) = "BASE_HIGH",
-    AT(ASI_RING_SIZE) = "SIZE", AT(ASI_RING_TAIL) = "TAIL",
-    AT(ASI_RING_HEAD) = "HEAD",
-};
+static const char *const ring_names[BLOCK_WORDS] = { RING_NAMES };
 
 static const char *const window_names[BLOCK_WORDS] = {
     AT(ASI_WINDOW_BASE) = "BASE",
@@ -293,14 +258,8 @@ void asi_blame(AsiEndpoint *s, uint32_t offset, const char *rule, ...)
 void asi_blame_memory(AsiEndpoint *s, uint32_t offset, const char *what,
                       uint64_t address)
 {
-    uint16_t command = pci_get_word(s->parent_obj.config + PCI_COMMAND);
-
-    if (device_dma_was_failed(&s->parent_obj)) {
-        return;
-    }
-    asi_blame(s, offset, "%s at 0x%" PRIx64 " %s", what, address,
-              command & PCI_COMMAND_MASTER ? "is not in RAM"
-                                           : "needs bus mastering");
+    card_blame_memory(&s->parent_obj, name_of(DEVICE(s), offset).text, what,
+                      address);
 }
 
 static uint64_t read_register(void *opaque, hwaddr offset, unsigned size)
@@ -353,11 +312,7 @@ static void write_register(void *opaque, hwaddr offset, uint64_t value,
     } else if (offset >= ASI_LOCAL_SPACE) {
         mistake = write_local_space(s, offset - ASI_LOCAL_SPACE, value);
     }
-    if (mistake == register_read_only) {
-        register_refuse_write(DEVICE(s), name_of, offset);
-    } else if (mistake) {
-        asi_blame(s, offset, "%s; 0x%" PRIx64 " is ignored", mistake, value);
-    }
+    register_report_write(DEVICE(s), name_of, offset, value, mistake);
     asi_run(&s->component);
     card_end_access(&s->card);
 }

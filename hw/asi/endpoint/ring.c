@@ -9,7 +9,7 @@
 QEMU_BUILD_BUG_ON(STATUS_OFFSET != offsetof(AsiReceiveDescriptor, status));
 
 /* ASI_QUEUES for a send ring. */
-static enum AsiQueue queue_of(const AsiEndpoint *s, const AsiRing *ring)
+static enum AsiQueue queue_of(const AsiEndpoint *s, const Ring *ring)
 {
     enum AsiQueue queue = 0;
 
@@ -19,7 +19,7 @@ static enum AsiQueue queue_of(const AsiEndpoint *s, const AsiRing *ring)
     return queue;
 }
 
-uint32_t asi_ring_offset(const AsiEndpoint *s, const AsiRing *ring)
+uint32_t asi_ring_offset(const AsiEndpoint *s, const Ring *ring)
 {
     enum AsiQueue queue = queue_of(s, ring);
 
@@ -28,17 +28,11 @@ uint32_t asi_ring_offset(const AsiEndpoint *s, const AsiRing *ring)
                                     s, container_of(ring, AsiClass, ring)));
 }
 
-bool asi_ring_is_valid(const AsiRing *ring)
-{
-    return ring->size <= ASI_MAX_RING && !(ring->size & (ring->size - 1)) &&
-           ring->tail - ring->head <= ring->size;
-}
-
-void asi_ring_restart(AsiEndpoint *s, AsiRing *ring, uint32_t size)
+void asi_ring_restart(AsiEndpoint *s, Ring *ring, uint32_t size)
 {
     enum AsiQueue queue = queue_of(s, ring);
 
-    *ring = (AsiRing){ .base = ring->base, .size = size };
+    ring_restart(ring, size);
     if (queue < ASI_QUEUES) {
         asi_supply(&s->component, queue);
     } else {
@@ -46,12 +40,7 @@ void asi_ring_restart(AsiEndpoint *s, AsiRing *ring, uint32_t size)
     }
 }
 
-static uint64_t address_of(const AsiRing *ring, uint32_t number)
-{
-    return ring->base + (number & (ring->size - 1)) * DESCRIPTOR_SIZE;
-}
-
-static bool fail(AsiEndpoint *s, AsiRing *ring, uint64_t address)
+static bool fail(AsiEndpoint *s, Ring *ring, uint64_t address)
 {
     asi_blame_memory(s, asi_ring_offset(s, ring) + ASI_RING_BASE,
                      "the ring stops; a descriptor", address);
@@ -61,25 +50,25 @@ static bool fail(AsiEndpoint *s, AsiRing *ring, uint64_t address)
 }
 
 /* The one at the head, which stays where it is. */
-bool asi_ring_read(AsiEndpoint *s, AsiRing *ring, void *descriptor)
+bool asi_ring_read(AsiEndpoint *s, Ring *ring, void *descriptor)
 {
-    uint64_t address = address_of(ring, ring->head);
+    uint64_t address = ring_address(ring, ring->head, DESCRIPTOR_SIZE);
 
     return card_dma_read(&s->parent_obj, address, descriptor,
                          DESCRIPTOR_SIZE) ||
            fail(s, ring, address);
 }
 
-bool asi_ring_write(AsiEndpoint *s, AsiRing *ring, uint32_t number,
-                    size_t offset, const void *data, size_t size)
+bool asi_ring_write(AsiEndpoint *s, Ring *ring, uint32_t number, size_t offset,
+                    const void *data, size_t size)
 {
-    uint64_t address = address_of(ring, number);
+    uint64_t address = ring_address(ring, number, DESCRIPTOR_SIZE);
 
     return card_dma_write(&s->parent_obj, address + offset, data, size) ||
            fail(s, ring, address);
 }
 
-bool asi_ring_finish(AsiEndpoint *s, AsiRing *ring, uint32_t number,
+bool asi_ring_finish(AsiEndpoint *s, Ring *ring, uint32_t number,
                      enum AsiStatus status)
 {
     uint32_t word = cpu_to_le32(status);

@@ -9,12 +9,6 @@
     VMSTATE_STRUCT_ARRAY(field, state, ARRAY_SIZE(((state *)0)->field), 0, \
                          vmstate_##name, type)
 
-DESCRIBE(vmstate_ring, "asi-endpoint/ring",
-    VMSTATE_UINT64(base, AsiRing),
-    VMSTATE_UINT32(size, AsiRing),
-    VMSTATE_UINT32(tail, AsiRing),
-    VMSTATE_UINT32(head, AsiRing));
-
 DESCRIBE(vmstate_job, "asi-endpoint/job",
     VMSTATE_UINT64(descriptor.address, AsiJob),
     VMSTATE_UINT32(descriptor.length, AsiJob),
@@ -60,7 +54,7 @@ DESCRIBE(vmstate_meter, "asi-endpoint/meter",
     VMSTATE_BOOL(holding, AsiMeter));
 
 DESCRIBE(vmstate_class, "asi-endpoint/class",
-    VMSTATE_STRUCT(ring, AsiClass, 0, vmstate_ring, AsiRing),
+    VMSTATE_STRUCT(ring, AsiClass, 0, vmstate_ring, Ring),
     VMSTATE_UINT32(oldest, AsiClass),
     PARTS(jobs, AsiClass, job, AsiJob),
     PARTS(requests, AsiClass, request, AsiRequest),
@@ -158,7 +152,7 @@ static const char *check_class(AsiClass *tc)
 {
     uint32_t fetched = tc->ring.head - tc->oldest;
     const char *damage =
-        unless(asi_ring_is_valid(&tc->ring) &&
+        unless(ring_is_valid(&tc->ring) &&
                    fetched <= MIN(ASI_JOBS, tc->ring.size),
                "a send ring")
             ?: unless(asi_meter_is_valid(&tc->meter), "a meter");
@@ -192,8 +186,7 @@ static const char *check(AsiEndpoint *s)
     }
     for (unsigned i = 0; i < ASI_QUEUES; i++) {
         damage =
-            damage
-                ?: unless(asi_ring_is_valid(&s->queues[i]), "a receive ring");
+            damage ?: unless(ring_is_valid(&s->queues[i]), "a receive ring");
     }
     for (unsigned i = 0; i < ASI_APERTURES; i++) {
         damage = damage
@@ -250,7 +243,7 @@ static const VMStateField endpoint_fields[] = {
     VMSTATE_UINT32(resends, AsiEndpoint),
     VMSTATE_UINT32_ARRAY(counts, AsiEndpoint, ASI_COUNTS),
     PARTS(classes, AsiEndpoint, class, AsiClass),
-    PARTS(queues, AsiEndpoint, ring, AsiRing),
+    PARTS(queues, AsiEndpoint, ring, Ring),
     PARTS(windows, AsiEndpoint, window, AsiWindow),
     PARTS(apertures, AsiEndpoint, aperture, AsiAperture),
     VMSTATE_UINT8(priority, AsiEndpoint),

@@ -64,7 +64,6 @@ SrioPacket srep_flow_control_for(const SrepPath *path, bool xon, unsigned fam);
 void srep_transmit(Srep *s, const SrioPacket *packet);
 
 /* ring.c. RING is the offset of its registers. */
-bool srep_ring_is_valid(const SrepRing *ring);
 void srep_restart_sender(Srep *s, SrepSender *sender, uint32_t size);
 void srep_restart_inbox(Srep *s, unsigned inbox, uint32_t size);
 bool srep_fetch(Srep *s, SrepSender *sender);

@@ -181,15 +181,9 @@ RegisterName srep_register_name(DeviceState *dev, hwaddr offset)
 void srep_blame_memory(Srep *s, uint32_t offset, const char *what,
                        uint64_t address)
 {
-    uint16_t command = pci_get_word(s->parent_obj.config + PCI_COMMAND);
-
-    if (device_dma_was_failed(&s->parent_obj)) {
-        return;
-    }
-    guest_error(DEVICE(s), srep_register_name(DEVICE(s), offset).text,
-                "%s at 0x%" PRIx64 " %s", what, address,
-                command & PCI_COMMAND_MASTER ? "is not in RAM"
-                                             : "needs bus mastering");
+    card_blame_memory(&s->parent_obj,
+                      srep_register_name(DEVICE(s), offset).text, what,
+                      address);
 }
 
 static uint64_t read_register(void *opaque, hwaddr offset, unsigned size)
@@ -228,12 +222,8 @@ static void write_register(void *opaque, hwaddr offset, uint64_t value,
                srio_write(&s->srio, offset, value)) {
         mistake = NULL;
     }
-    if (mistake == register_read_only) {
-        register_refuse_write(DEVICE(s), srep_register_name, offset);
-    } else if (mistake) {
-        guest_error(DEVICE(s), srep_register_name(DEVICE(s), offset).text,
-                    "%s; 0x%" PRIx64 " is ignored", mistake, value);
-    }
+    register_report_write(DEVICE(s), srep_register_name, offset, value,
+                          mistake);
     srep_run(s);
     srio_device_flush(&s->srio);
 }

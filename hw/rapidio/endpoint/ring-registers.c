@@ -8,11 +8,6 @@
      SREP_STREAM_ANY_ID | SREP_STREAM_BOUND)
 #define CLASS_BITS 8
 
-#define RING_NAMES                                                             \
-    AT(SREP_RING_BASE) = "BASE", AT(SREP_RING_BASE + SREP_HIGH) = "BASE_HIGH", \
-    AT(SREP_RING_SIZE) = "SIZE", AT(SREP_RING_TAIL) = "TAIL",                  \
-    AT(SREP_RING_HEAD) = "HEAD"
-
 const char *const srep_sender_names[BLOCK_WORDS] = {
     RING_NAMES,
     AT(SREP_RING_FLOW) = "FLOW",
@@ -29,50 +24,17 @@ const char *const srep_inbox_names[BLOCK_WORDS] = {
     AT(SREP_RING_WATERMARKS) = "WATERMARKS",
 };
 
-static uint32_t read_ring(Srep *s, const SrepRing *ring, uint32_t offset)
+static uint32_t read_ring(Srep *s, const Ring *ring, uint32_t offset)
 {
-    switch (offset) {
-    case SREP_RING_SIZE:
-        return ring->size;
-    case SREP_RING_TAIL:
-        return ring->tail;
-    case SREP_RING_HEAD:
+    if (offset == SREP_RING_HEAD) {
         srio_device_poll(&s->srio);
-        return ring->head;
-    default:
-        return register_half(ring->base, offset);
     }
+    return ring_read(ring, offset);
 }
 
-/* A size is only checked; the caller restarts the ring. */
-static const char *write_ring(SrepRing *ring, uint32_t offset, uint32_t value)
+static const char *write_ring(Ring *ring, uint32_t offset, uint32_t value)
 {
-    switch (offset) {
-    case SREP_RING_SIZE:
-        return srep_ring_is_valid(&(SrepRing){ .size = value })
-                   ? NULL
-                   : "it must be 0 or a power of two up to 4096";
-    case SREP_RING_TAIL:
-        if (!ring->size) {
-            return "the ring is stopped";
-        }
-        if (value - ring->head < ring->tail - ring->head ||
-            value - ring->head > ring->size) {
-            return "it cannot go back, or put more descriptors in use than "
-                   "SIZE";
-        }
-        ring->tail = value;
-        return NULL;
-    case SREP_RING_BASE:
-    case SREP_RING_BASE + SREP_HIGH:
-        if (ring->size) {
-            return "it cannot change while the ring runs";
-        }
-        register_set_half(&ring->base, offset, value);
-        return NULL;
-    default:
-        return register_read_only;
-    }
+    return ring_write(ring, ring->head, offset, value);
 }
 
 static uint32_t credits_of(const SrepTraffic *traffic)

@@ -4,36 +4,30 @@
 #include "qemu/bswap.h"
 #include "hw/backplane/rapidio/endpoint/internal.h"
 
-bool srep_ring_is_valid(const SrepRing *ring)
-{
-    return ring->size <= SREP_MAX_RING && !(ring->size & (ring->size - 1)) &&
-           ring->tail - ring->head <= ring->size;
-}
-
 void srep_restart_sender(Srep *s, SrepSender *sender, uint32_t size)
 {
     srep_request_abandon(s, sender);
     srep_stream_abort(s, sender);
     srep_release_grant(s, sender);
     sender->work.active = false;
-    sender->ring = (SrepRing){ .base = sender->ring.base, .size = size };
+    ring_restart(&sender->ring, size);
 }
 
 void srep_restart_inbox(Srep *s, unsigned inbox, uint32_t size)
 {
-    SrepRing *ring = &s->inboxes[inbox].ring;
+    Ring *ring = &s->inboxes[inbox].ring;
 
     FOREACH_ENTRY(context, s->contexts, s->context_count) {
         if (context->used && context->inbox == inbox) {
             srep_context_close(context);
         }
     }
-    *ring = (SrepRing){ .base = ring->base, .size = size };
+    ring_restart(ring, size);
 }
 
-static uint64_t head_address(const SrepRing *ring, size_t descriptor_size)
+static uint64_t head_address(const Ring *ring, size_t descriptor_size)
 {
-    return ring->base + (ring->head & (ring->size - 1)) * descriptor_size;
+    return ring_address(ring, ring->head, descriptor_size);
 }
 
 static void report_stop(Srep *s, uint32_t registers, uint64_t address)
@@ -105,7 +99,7 @@ void srep_finish(Srep *s, SrepSender *sender, enum SrepStatus status)
 
 unsigned srep_free_buffers(const Srep *s, unsigned inbox)
 {
-    const SrepRing *ring = &s->inboxes[inbox].ring;
+    const Ring *ring = &s->inboxes[inbox].ring;
     unsigned buffers = ring->tail - ring->head;
 
     FOREACH_ENTRY(context, s->contexts, s->context_count) {
@@ -134,7 +128,7 @@ bool srep_deliver(Srep *s, unsigned inbox, const SrepPath *path,
     const size_t ours = offsetof(SrepReceiveDescriptor, length);
     unsigned which = inbox / SREP_QUEUES;
     uint32_t registers = SREP_RECEIVE_RING(which, inbox % SREP_QUEUES);
-    SrepRing *ring = &s->inboxes[inbox].ring;
+    Ring *ring = &s->inboxes[inbox].ring;
     uint64_t address = head_address(ring, sizeof(SrepReceiveDescriptor));
     SrepReceiveDescriptor d;
 

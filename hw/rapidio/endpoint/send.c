@@ -122,7 +122,7 @@ static enum SrepWait step(Srep *s, SrepSender *sender)
 /* It ends with a descriptor, so that a ring that waits for the flow gets it. */
 static unsigned take_turn(Srep *s, SrepSender *sender)
 {
-    const SrepRing *ring = &sender->ring;
+    const Ring *ring = &sender->ring;
     uint32_t head = ring->head;
     unsigned steps = 0;
 

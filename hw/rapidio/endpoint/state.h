@@ -5,6 +5,7 @@
 
 #include "backplane/rapidio-endpoint.h"
 #include "hw/backplane/common/card.h"
+#include "hw/backplane/common/ring.h"
 #include "hw/backplane/rapidio/device.h"
 
 #define TYPE_RAPIDIO_ENDPOINT "rapidio-endpoint"
@@ -36,11 +37,6 @@ typedef struct SrepPath {
     uint32_t src_id, dest_id;
     uint32_t flow; /* the id size, priority and channel of RING_FLOW */
 } SrepPath;
-
-typedef struct SrepRing {
-    uint64_t base;
-    uint32_t size, tail, head;
-} SrepRing;
 
 /* The descriptor that a send ring is working on. */
 typedef struct SrepWork {
@@ -86,7 +82,7 @@ typedef struct SrepTraffic {
 } SrepTraffic;
 
 typedef struct SrepSender {
-    SrepRing ring;
+    Ring ring;
     uint32_t flow;
     uint32_t wait;
     uint8_t tag, next_slot; /* both rotate, to tell a late response */
@@ -96,7 +92,7 @@ typedef struct SrepSender {
 } SrepSender;
 
 typedef struct SrepInbox {
-    SrepRing ring;
+    Ring ring;
     uint32_t watermarks;
 } SrepInbox;
 

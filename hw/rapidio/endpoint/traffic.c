@@ -183,7 +183,7 @@ static bool is_news(Srep *s, const SrepSender *sender, int fill)
 void srep_traffic_report(Srep *s, SrepSender *sender)
 {
     SrepTraffic *traffic = &sender->traffic;
-    const SrepRing *ring = &sender->ring;
+    const Ring *ring = &sender->ring;
     unsigned fill;
 
     if (!(traffic->stream & SREP_STREAM_BOUND) || !srep_traffic_mode(s) ||

@@ -10,10 +10,6 @@ DESCRIBE(vmstate_path, "rapidio-endpoint/path",
          VMSTATE_UINT32(flow, SrepPath));
 #define PATH(state) VMSTATE_STRUCT(path, state, 0, vmstate_path, SrepPath)
 
-DESCRIBE(vmstate_ring, "rapidio-endpoint/ring", VMSTATE_UINT64(base, SrepRing),
-         VMSTATE_UINT32(size, SrepRing), VMSTATE_UINT32(tail, SrepRing),
-         VMSTATE_UINT32(head, SrepRing));
-
 DESCRIBE(vmstate_work, "rapidio-endpoint/work", VMSTATE_BOOL(active, SrepWork),
          VMSTATE_UINT64(descriptor.address, SrepWork),
          VMSTATE_UINT64(descriptor.remote, SrepWork),
@@ -53,7 +49,7 @@ DESCRIBE(vmstate_traffic, "rapidio-endpoint/traffic",
          VMSTATE_INT64(reported_at, SrepTraffic));
 
 DESCRIBE(vmstate_sender, "rapidio-endpoint/sender",
-         VMSTATE_STRUCT(ring, SrepSender, 0, vmstate_ring, SrepRing),
+         VMSTATE_STRUCT(ring, SrepSender, 0, vmstate_ring, Ring),
          VMSTATE_UINT32(flow, SrepSender), VMSTATE_UINT32(wait, SrepSender),
          VMSTATE_UINT8(tag, SrepSender), VMSTATE_UINT8(next_slot, SrepSender),
          VMSTATE_STRUCT(work, SrepSender, 0, vmstate_work, SrepWork),
@@ -61,7 +57,7 @@ DESCRIBE(vmstate_sender, "rapidio-endpoint/sender",
          VMSTATE_STRUCT(traffic, SrepSender, 0, vmstate_traffic, SrepTraffic));
 
 DESCRIBE(vmstate_inbox, "rapidio-endpoint/inbox",
-         VMSTATE_STRUCT(ring, SrepInbox, 0, vmstate_ring, SrepRing),
+         VMSTATE_STRUCT(ring, SrepInbox, 0, vmstate_ring, Ring),
          VMSTATE_UINT32(watermarks, SrepInbox));
 
 static bool is_assembling(void *opaque, int version)
@@ -210,7 +206,7 @@ static const char *check_sender(const SrepSender *sender)
 {
     const SrepTraffic *traffic = &sender->traffic;
 
-    return unless(srep_ring_is_valid(&sender->ring), "a send ring")
+    return unless(ring_is_valid(&sender->ring), "a send ring")
            ?: unless(!srep_check_flow(sender->flow) &&
                      !srep_check_flow(sender->asking.path.flow),
                      "a ring's flow")
@@ -320,7 +316,7 @@ static const char *check_senders(const Srep *s)
 static const char *check_receiver(const Srep *s)
 {
     FOREACH_ENTRY(inbox, s->inboxes, SREP_INBOXES) {
-        if (!srep_ring_is_valid(&inbox->ring)) {
+        if (!ring_is_valid(&inbox->ring)) {
             return "a receive ring";
         }
     }
