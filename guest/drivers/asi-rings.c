@@ -3,45 +3,29 @@
 
 #define GROUPS_IN_WORD 32
 
-static void write_address(struct bp_device *dev, uint32_t reg, uint64_t address)
+static AsiSendDescriptor *send_at(const struct bp_ring *ring, uint32_t slot)
 {
-	bp_write32(dev, reg, (uint32_t)address);
-	bp_write32(dev, reg + ASI_HIGH, (uint32_t)(address >> 32));
+	return (AsiSendDescriptor *)ring->descriptors + slot;
 }
 
-void asi_ring_start(struct asi_ring *ring, struct bp_device *dev,
-		    uint32_t registers, void *memory, uint64_t address,
-		    uint32_t size)
+static AsiReceiveDescriptor *buffer_at(const struct bp_ring *ring,
+				       uint32_t slot)
 {
-	ring->dev = dev;
-	ring->registers = registers;
-	ring->sends = memory;
-	asi_ring_stop(ring);
-
-	ring->size = size;
-	ring->posted = 0;
-	ring->reaped = 0;
-	write_address(dev, registers + ASI_RING_BASE, address);
-	bp_write32(dev, registers + ASI_RING_SIZE, size);
+	return (AsiReceiveDescriptor *)ring->descriptors + slot;
 }
 
-void asi_ring_stop(struct asi_ring *ring)
+void asi_post_send(struct bp_ring *ring, const AsiSendDescriptor *send)
 {
-	bp_write32(ring->dev, ring->registers + ASI_RING_SIZE, 0);
-}
-
-void asi_post_send(struct asi_ring *ring, const AsiSendDescriptor *send)
-{
-	AsiSendDescriptor *slot = &ring->sends[asi_ring_next(ring)];
+	AsiSendDescriptor *slot = send_at(ring, bp_ring_next(ring));
 
 	*slot = *send;
 	slot->status = ASI_PENDING;
 	ring->posted++;
 }
 
-void asi_post_buffer(struct asi_ring *ring, uint64_t address, uint32_t room)
+void asi_post_buffer(struct bp_ring *ring, uint64_t address, uint32_t room)
 {
-	AsiReceiveDescriptor *slot = &ring->receives[asi_ring_next(ring)];
+	AsiReceiveDescriptor *slot = buffer_at(ring, bp_ring_next(ring));
 
 	slot->address = address;
 	slot->room = room;
@@ -49,38 +33,33 @@ void asi_post_buffer(struct asi_ring *ring, uint64_t address, uint32_t room)
 	ring->posted++;
 }
 
-void asi_ring_kick(struct asi_ring *ring)
+enum AsiStatus asi_send_status(const struct bp_ring *ring, uint32_t slot)
 {
-	bp_write32(ring->dev, ring->registers + ASI_RING_TAIL, ring->posted);
+	return bp_dma_status(&send_at(ring, slot)->status);
 }
 
-enum AsiStatus asi_send_status(const struct asi_ring *ring, uint32_t slot)
-{
-	return bp_dma_status(&ring->sends[slot].status);
-}
-
-enum AsiStatus asi_reap_send(struct asi_ring *ring)
+enum AsiStatus asi_reap_send(struct bp_ring *ring)
 {
 	enum AsiStatus status;
 
-	if (!asi_ring_used(ring))
+	if (!bp_ring_used(ring))
 		return ASI_PENDING;
 
-	status = asi_send_status(ring, asi_ring_oldest(ring));
+	status = asi_send_status(ring, bp_ring_oldest(ring));
 	if (status != ASI_PENDING)
 		ring->reaped++;
 	return status;
 }
 
-enum AsiStatus asi_reap_arrival(struct asi_ring *ring,
+enum AsiStatus asi_reap_arrival(struct bp_ring *ring,
 				AsiReceiveDescriptor *arrival)
 {
 	const AsiReceiveDescriptor *slot;
 
-	if (!asi_ring_used(ring))
+	if (!bp_ring_used(ring))
 		return ASI_PENDING;
 
-	slot = &ring->receives[asi_ring_oldest(ring)];
+	slot = buffer_at(ring, bp_ring_oldest(ring));
 	if (bp_dma_status(&slot->status) == ASI_PENDING)
 		return ASI_PENDING;
 
@@ -96,7 +75,7 @@ void asi_set_window(struct bp_device *dev, unsigned int window, uint64_t base,
 
 	/* No node may see it half moved. */
 	bp_write32(dev, registers + ASI_WINDOW_ACCESS, 0);
-	write_address(dev, registers + ASI_WINDOW_BASE, base);
+	bp_write_address(dev, registers + ASI_WINDOW_BASE, base);
 	bp_write32(dev, registers + ASI_WINDOW_SIZE, bytes);
 	bp_write32(dev, registers + ASI_WINDOW_ACCESS, access);
 }

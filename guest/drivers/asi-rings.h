@@ -7,67 +7,24 @@
 #define BACKPLANE_DRIVERS_ASI_RINGS_H
 
 #include "backplane/asi-endpoint.h"
-#include "platform.h"
+#include "ring.h"
 
 /* Of the coherent memory for a ring of either kind. */
 #define ASI_RING_BYTES(size) ((size) * sizeof(AsiSendDescriptor))
 
-struct asi_ring {
-	struct bp_device *dev;
-	uint32_t registers; /* ASI_SEND_RING() or ASI_RECEIVE_RING() */
-	uint32_t size;
-	uint32_t posted; /* these two count descriptors, and wrap */
-	uint32_t reaped;
-	union {
-		AsiSendDescriptor *sends;
-		AsiReceiveDescriptor *receives;
-	};
-};
-
-/* Starts it empty. ADDRESS is MEMORY on the bus; SIZE is a power of two. */
-void asi_ring_start(struct asi_ring *ring, struct bp_device *dev,
-		    uint32_t registers, void *memory, uint64_t address,
-		    uint32_t size);
-
-/* The endpoint lets go of every descriptor, finished or not. */
-void asi_ring_stop(struct asi_ring *ring);
-
-static inline uint32_t asi_ring_used(const struct asi_ring *ring)
-{
-	return ring->posted - ring->reaped;
-}
-
-static inline uint32_t asi_ring_room(const struct asi_ring *ring)
-{
-	return ring->size - asi_ring_used(ring);
-}
-
-/* Slots, for a caller's own array beside the ring: the next to be posted... */
-static inline uint32_t asi_ring_next(const struct asi_ring *ring)
-{
-	return ring->posted & (ring->size - 1);
-}
-
-/* ...and the next to be reaped. */
-static inline uint32_t asi_ring_oldest(const struct asi_ring *ring)
-{
-	return ring->reaped & (ring->size - 1);
-}
-
-/* These need room. The endpoint sees nothing until asi_ring_kick(). */
-void asi_post_send(struct asi_ring *ring, const AsiSendDescriptor *send);
-void asi_post_buffer(struct asi_ring *ring, uint64_t address, uint32_t room);
-void asi_ring_kick(struct asi_ring *ring);
+/* These need room. The endpoint sees nothing until bp_ring_kick(). */
+void asi_post_send(struct bp_ring *ring, const AsiSendDescriptor *send);
+void asi_post_buffer(struct bp_ring *ring, uint64_t address, uint32_t room);
 
 /* Takes back the oldest descriptor, or returns ASI_PENDING and leaves it. */
-enum AsiStatus asi_reap_send(struct asi_ring *ring);
+enum AsiStatus asi_reap_send(struct bp_ring *ring);
 
 /* The same, with a copy of it in ARRIVAL. */
-enum AsiStatus asi_reap_arrival(struct asi_ring *ring,
+enum AsiStatus asi_reap_arrival(struct bp_ring *ring,
 				AsiReceiveDescriptor *arrival);
 
 /* Of a slot that is posted: one may finish ahead of an older one. */
-enum AsiStatus asi_send_status(const struct asi_ring *ring, uint32_t slot);
+enum AsiStatus asi_send_status(const struct bp_ring *ring, uint32_t slot);
 
 /* A send descriptor's `control`, to which flags and other fields are added. */
 static inline uint32_t asi_control(enum AsiOperation operation,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "mlink-ops.h"
+#include "ring.h"
 
 /*
  * Polling STATE is the fastest way to a reply, but the far node may need this
@@ -124,17 +125,11 @@ void mlink_join_networks(struct bp_device *dev, uint32_t joined[MLINK_LINKS],
 }
 
 /* The high half goes first, because the low one may act. */
-static void write_pointer(struct bp_device *dev, uint32_t reg, uint64_t address)
-{
-	bp_write32(dev, reg + MLINK_HIGH, address >> 32);
-	bp_write32(dev, reg, (uint32_t)address);
-}
-
 void mlink_set_offload(struct bp_device *dev, enum MlinkOffload mode,
 		       uint64_t status)
 {
-	write_pointer(dev, MLINK_UNIT(MLINK_NET_OUT_BOTH) + MLINK_STATUS_PTR,
-		      status);
+	bp_write_address(dev, MLINK_UNIT(MLINK_NET_OUT_BOTH) + MLINK_STATUS_PTR,
+			 status);
 	mlink_unit_write(dev, MLINK_NET_OUT_BOTH, MLINK_CONFIGURATION,
 			 BP_PUT(MLINK_CONFIGURATION_OFFLOAD, mode));
 }
@@ -146,7 +141,7 @@ void mlink_set_window(struct bp_device *dev, unsigned int window, uint64_t base,
 
 	/* A half-written window must not be open. */
 	bp_write32(dev, regs + MLINK_WINDOW_ACCESS, 0);
-	write_pointer(dev, regs + MLINK_WINDOW_BASE, base);
+	bp_write_address(dev, regs + MLINK_WINDOW_BASE, base);
 	bp_write32(dev, regs + MLINK_WINDOW_SIZE, bytes);
 	bp_write32(dev, regs + MLINK_WINDOW_ACCESS, access);
 }
@@ -156,7 +151,7 @@ void mlink_queue_buffer(struct bp_device *dev, unsigned int net_in,
 {
 	uint32_t regs = MLINK_UNIT(MLINK_NET_IN_0 + net_in);
 
-	write_pointer(dev, regs + MLINK_NEXT_QUEUE_PTR, buffer);
+	bp_write_address(dev, regs + MLINK_NEXT_QUEUE_PTR, buffer);
 }
 
 enum MlinkProcessorError mlink_clear_error(struct bp_device *dev,
@@ -183,9 +178,9 @@ void mlink_launch(struct bp_device *dev, const struct mlink_operation *op)
 			BP_PUT(MLINK_OPERATION_LEN, op->bytes / MLINK_DWORD);
 
 	if (op->op == MLINK_OP_READ)
-		write_pointer(dev, regs + MLINK_IN_BUF, op->buffer);
+		bp_write_address(dev, regs + MLINK_IN_BUF, op->buffer);
 	else if (op->bytes)
-		write_pointer(dev, regs + MLINK_OUT_BUF, op->buffer);
+		bp_write_address(dev, regs + MLINK_OUT_BUF, op->buffer);
 	if (op->op == MLINK_OP_READ || op->op == MLINK_OP_WRITE)
 		bp_write32(dev, regs + MLINK_REMOTE_WINDOW, op->window);
 	bp_write32(dev, regs + MLINK_REMOTE_ADDRESS, op->address);

@@ -88,7 +88,7 @@ struct srio_device {
 
 /* It is large, but only what is before `ranked` need be zeroed. */
 struct srio_fabric {
-	struct srep_ring *ring;		/* for its use alone */
+	struct bp_ring *ring;		/* for its use alone */
 	const struct srio_known *known; /* this endpoint, or NULL */
 
 	enum SrioIdSize tt;

@@ -3,12 +3,7 @@
 #include <string.h>
 
 #include "asi.h"
-#include "console.h"
 #include "traffic.h"
-
-/* The endpoint gives up on a checked message long before this. */
-#define SEND_TIMEOUT (60 * BP_SECOND)
-#define ANSWER_TIMEOUT (2 * BP_SECOND)
 
 /* One who asks while all of these are on their way has to ask again. */
 #define ANSWERS 8
@@ -29,11 +24,7 @@ struct envelope {
 
 struct calls {
 	struct envelope own, answers[ANSWERS];
-	bool calling;
-
-	uint64_t tag;
-	const struct question *awaited;
-	uint64_t value;
+	struct caller caller;
 };
 
 static void post(struct endpoint *endpoint, struct envelope *envelope,
@@ -65,21 +56,6 @@ static void answer(struct endpoint *endpoint, const struct arrival *asked,
 	}
 }
 
-static void take_answer(struct calls *calls, unsigned int node,
-			const struct call *call, uint32_t bytes)
-{
-	const struct question *question = calls->awaited;
-
-	if (!question || node != question->node || call->tag != calls->tag)
-		return;
-	calls->awaited = NULL;
-	calls->value = REPLY_BAD_REQUEST;
-	if (bytes == question->answer_bytes) {
-		calls->value = call->value;
-		memcpy(question->answer, call->data, bytes);
-	}
-}
-
 bool call_receive(struct endpoint *endpoint, const struct arrival *arrival)
 {
 	const struct call *call = arrival->data;
@@ -90,7 +66,9 @@ bool call_receive(struct endpoint *endpoint, const struct arrival *arrival)
 		return false;
 
 	if (call->handler == HANDLER_REPLY) {
-		take_answer(endpoint->calls, arrival->node, call, bytes);
+		outcome = (struct outcome){ call->value, call->data, bytes };
+		call_take_answer(&endpoint->calls->caller, arrival->node,
+				 call->tag, &outcome);
 		return true;
 	}
 	if (!transport_serve(&endpoint->transport, arrival->node, call->handler,
@@ -100,17 +78,12 @@ bool call_receive(struct endpoint *endpoint, const struct arrival *arrival)
 	return true;
 }
 
-bool call_defers(const struct endpoint *endpoint, struct task *task)
-{
-	if (endpoint->calls->calling)
-		task->due = bp_now_us() + BP_MILLISECOND;
-	return endpoint->calls->calling;
-}
-
-static const char *deliver(struct endpoint *endpoint,
+static const char *deliver(struct transport *transport,
 			   const struct question *question, uint64_t tag,
 			   uint64_t deadline)
 {
+	struct endpoint *endpoint =
+		container_of(transport, struct endpoint, transport);
 	struct envelope *own = &endpoint->calls->own;
 
 	if (!send_await(&own->send, deadline))
@@ -124,50 +97,9 @@ static const char *deliver(struct endpoint *endpoint,
 					    : asi_status_name(own->send.status);
 }
 
-const char *call_once(struct endpoint *endpoint, unsigned int node,
-		      uintptr_t handler, const void *data, uint32_t bytes)
-{
-	struct question question = {
-		.node = node, .handler = handler, .data = data, .bytes = bytes
-	};
-	const char *failure;
-
-	endpoint->calls->calling = true;
-	failure = deliver(endpoint, &question, 0, bp_now_us() + SEND_TIMEOUT);
-	endpoint->calls->calling = false;
-	return failure;
-}
-
-const char *call_and_await(struct endpoint *endpoint, struct question question,
-			   uint64_t deadline)
-{
-	struct calls *calls = endpoint->calls;
-	const char *failure;
-
-	/* The clock keeps a late answer to the previous boot from matching. */
-	calls->tag = (calls->tag ?: bp_now_us() << 32) + 1;
-	calls->awaited = &question;
-	calls->calling = true;
-	do {
-		uint64_t until;
-
-		failure = deliver(endpoint, &question, calls->tag, deadline);
-		until = bp_now_us() + (failure ? RESEND_PAUSE : ANSWER_TIMEOUT);
-		while (calls->awaited && idle_until(MIN(until, deadline)))
-			;
-	} while (calls->awaited && bp_now_us() + RESEND_PAUSE < deadline &&
-		 !console_interrupted());
-	calls->calling = false;
-
-	if (calls->awaited) {
-		calls->awaited = NULL;
-		return failure ?: "no firmware replies";
-	}
-	return calls->value == REPLY_BAD_REQUEST ? "it refuses the request"
-						 : NULL;
-}
-
 void calls_start(struct endpoint *endpoint)
 {
 	endpoint->calls = allocate(sizeof(*endpoint->calls));
+	endpoint->calls->caller.deliver = deliver;
+	endpoint->transport.caller = &endpoint->calls->caller;
 }

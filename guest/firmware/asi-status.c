@@ -189,8 +189,8 @@ static enum status ping(const struct arguments *args)
 
 	for (uint64_t i = 0; i < count; i++) {
 		uint64_t asked = bp_now_us(), took;
-		const char *failure =
-			call_and_await(endpoint, question, deadline);
+		const char *failure = call_and_await(&endpoint->transport,
+						     question, deadline);
 
 		if (failure) {
 			if (!console_interrupted())

@@ -34,13 +34,13 @@ struct endpoint *endpoint_named(const char *name)
 
 static void post_sends(struct send_queue *queue)
 {
-	if (!queue->unposted || !asi_ring_room(&queue->ring))
+	if (!queue->unposted || !bp_ring_room(&queue->ring))
 		return;
 	do {
 		asi_post_send(&queue->ring, &queue->unposted->descriptor);
 		queue->unposted = queue->unposted->next;
-	} while (queue->unposted && asi_ring_room(&queue->ring));
-	asi_ring_kick(&queue->ring);
+	} while (queue->unposted && bp_ring_room(&queue->ring));
+	bp_ring_kick(&queue->ring);
 }
 
 void endpoint_send(struct endpoint *endpoint, unsigned int traffic_class,
@@ -70,7 +70,7 @@ bool send_await(const struct send *send, uint64_t deadline)
 /* Only those posted so far, since finishing one may post another. */
 static void reap_sends(struct send_queue *queue)
 {
-	for (uint32_t left = asi_ring_used(&queue->ring); left; left--) {
+	for (uint32_t left = bp_ring_used(&queue->ring); left; left--) {
 		enum AsiStatus status = asi_reap_send(&queue->ring);
 		struct send *send = queue->oldest;
 
@@ -112,7 +112,7 @@ static void deliver(struct endpoint *endpoint, enum AsiQueue queue,
 /* The endpoint gets no buffer back until the end, which bounds the loop. */
 static void receive(struct endpoint *endpoint, enum AsiQueue queue)
 {
-	struct asi_ring *ring = &endpoint->queues[queue];
+	struct bp_ring *ring = &endpoint->queues[queue];
 	AsiReceiveDescriptor descriptor;
 	bool any = false;
 
@@ -122,7 +122,7 @@ static void receive(struct endpoint *endpoint, enum AsiQueue queue)
 		any = true;
 	}
 	if (any)
-		asi_ring_kick(ring);
+		bp_ring_kick(ring);
 }
 
 static void serve(struct task *task)
@@ -149,26 +149,26 @@ static void endpoint_interrupt(void *context)
 		health_condemn(endpoint->dev, "a ring has stopped");
 }
 
-static void start_ring(struct endpoint *endpoint, struct asi_ring *ring,
+static void start_ring(struct endpoint *endpoint, struct bp_ring *ring,
 		       uint32_t registers, uint32_t size)
 {
 	void *memory = allocate_pages(ASI_RING_BYTES(size));
 
-	asi_ring_start(ring, endpoint->dev, registers, memory,
-		       (uintptr_t)memory, size);
+	bp_ring_open(ring, endpoint->dev, registers, memory, (uintptr_t)memory,
+		     size);
 }
 
 static void start_queue(struct endpoint *endpoint, enum AsiQueue queue)
 {
-	struct asi_ring *ring = &endpoint->queues[queue];
+	struct bp_ring *ring = &endpoint->queues[queue];
 	uint32_t buffers = queue_sizes[queue].buffers;
 	uint32_t room = queue_sizes[queue].room;
 	uintptr_t memory = (uintptr_t)allocate_pages(buffers * room);
 
 	start_ring(endpoint, ring, ASI_RECEIVE_RING(queue), buffers);
-	for (; asi_ring_room(ring); memory += room)
+	for (; bp_ring_room(ring); memory += room)
 		asi_post_buffer(ring, memory, room);
-	asi_ring_kick(ring);
+	bp_ring_kick(ring);
 }
 
 static struct endpoint *start_endpoint(struct bp_device *dev)

@@ -7,6 +7,7 @@
 #define FIRMWARE_ASI_H
 
 #include "asi-rings.h"
+#include "calls.h"
 #include "machine.h"
 #include "members.h"
 
@@ -18,7 +19,6 @@
 #define CALL_CLASS 6
 
 /* Before a send that failed is tried again. */
-#define RESEND_PAUSE (10 * BP_MILLISECOND)
 
 /* It and its data belong to the driver for as long as it is busy. */
 struct send {
@@ -31,7 +31,7 @@ struct send {
 
 /* A list in order of age, whose newer part waits for room in the ring. */
 struct send_queue {
-	struct asi_ring ring;
+	struct bp_ring ring;
 	struct send *oldest, *unposted, *newest;
 };
 
@@ -50,7 +50,7 @@ struct endpoint {
 	struct endpoint *next;
 
 	struct send_queue classes[ASI_CLASSES];
-	struct asi_ring queues[ASI_QUEUES];
+	struct bp_ring queues[ASI_QUEUES];
 	struct task task;
 
 	struct management *management;
@@ -104,21 +104,6 @@ void management_receive(struct endpoint *endpoint, const uint8_t *header,
 /* asi-calls.c: what one firmware does for another. See struct transport_ops. */
 void calls_start(struct endpoint *endpoint);
 bool call_receive(struct endpoint *endpoint, const struct arrival *arrival);
-bool call_defers(const struct endpoint *endpoint, struct task *task);
-const char *call_once(struct endpoint *endpoint, unsigned int node,
-		      uintptr_t handler, const void *data, uint32_t bytes);
-
-struct question {
-	unsigned int node;
-	uintptr_t handler;
-	const void *data;
-	uint32_t bytes;
-	void *answer;
-	uint32_t answer_bytes;
-};
-
-const char *call_and_await(struct endpoint *endpoint, struct question question,
-			   uint64_t deadline);
 
 /* asi-transport.c */
 void endpoint_open_transport(struct endpoint *endpoint);

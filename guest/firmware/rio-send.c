@@ -18,11 +18,11 @@ struct series {
 	uint8_t *buffers;
 };
 
-static void post(const struct series *series, struct srep_ring *ring,
+static void post(const struct series *series, struct bp_ring *ring,
 		 uint32_t sequence)
 {
 	uint32_t stride = ALIGN_UP(series->bytes, SRIO_DWORD);
-	uint8_t *data = series->buffers + srep_ring_next(ring) * stride;
+	uint8_t *data = series->buffers + bp_ring_next(ring) * stride;
 	SrepSendDescriptor send = {
 		.control = series->operation,
 		.dest_id = series->way.id,
@@ -42,18 +42,18 @@ static void post(const struct series *series, struct srep_ring *ring,
 /* Keeps the backlog in the ring, and waits that long for each to finish. */
 static enum status send_series(const struct series *series)
 {
-	struct srep_ring *ring = &series->way.rio->rings[RIO_RING_COMMAND];
+	struct bp_ring *ring = &series->way.rio->rings[RIO_RING_COMMAND];
 	uint64_t began = bp_now_us(), latest = began, posted = 0, done = 0;
 	enum SrepStatus status = SREP_DONE;
 
-	srep_ring_set(ring, SREP_RING_FLOW, series->way.flow);
+	bp_ring_set(ring, SREP_RING_FLOW, series->way.flow);
 	while (done < series->count) {
 		uint64_t before = posted;
 
 		while (posted < MIN(series->count, done + series->backlog))
 			post(series, ring, posted++);
 		if (posted != before)
-			srep_ring_kick(ring);
+			bp_ring_kick(ring);
 		/* What needs no response never sleeps, or sees Ctrl-C. */
 		idle_poll();
 		before = done;
@@ -71,7 +71,7 @@ static enum status send_series(const struct series *series)
 	      (bp_now_us() - began) / BP_MILLISECOND);
 	if (done == series->count)
 		return STATUS_OK;
-	srep_ring_start(ring);
+	bp_ring_start(ring);
 	rio_print_failure(&series->way, status ?: SREP_TIMED_OUT);
 	return STATUS_FAILED;
 }
@@ -141,7 +141,7 @@ static enum status send_as_client(const struct series *series,
 				  enum SrioTrafficMode mode)
 {
 	struct rio *rio = series->way.rio;
-	struct srep_ring *ring = &rio->rings[RIO_RING_COMMAND];
+	struct bp_ring *ring = &rio->rings[RIO_RING_COMMAND];
 	SrepSendDescriptor leave = {
 		.control = SREP_TRAFFIC,
 		.info = series->info,
@@ -149,16 +149,16 @@ static enum status send_as_client(const struct series *series,
 	};
 	enum status status;
 
-	srep_ring_set(ring, SREP_RING_FLOW, series->way.flow);
-	srep_ring_set(ring, SREP_RING_TARGET, series->way.id);
-	srep_ring_set(ring, SREP_RING_RATE, RIO_FIRST_RATE);
-	srep_ring_set(ring, SREP_RING_STREAM,
-		      SREP_STREAM_BOUND | series->info |
-			      (series->infos > 1 ? SREP_STREAM_ANY_ID : 0));
+	bp_ring_set(ring, SREP_RING_FLOW, series->way.flow);
+	bp_ring_set(ring, SREP_RING_TARGET, series->way.id);
+	bp_ring_set(ring, SREP_RING_RATE, RIO_FIRST_RATE);
+	bp_ring_set(ring, SREP_RING_STREAM,
+		    SREP_STREAM_BOUND | series->info |
+			    (series->infos > 1 ? SREP_STREAM_ANY_ID : 0));
 	rio_set_traffic_mode(rio, mode);
 	status = send_series(series);
 	/* The mode stays, since the server's last words may be on their way. */
-	srep_ring_set(ring, SREP_RING_STREAM, 0);
+	bp_ring_set(ring, SREP_RING_STREAM, 0);
 	return rio_execute(&series->way, &leave) ? status : STATUS_FAILED;
 }
 

@@ -145,7 +145,7 @@ void rio_server_take_report(struct rio *rio,
 static bool tell(struct rio_server *server, const struct client *client,
 		 enum SrioTrafficOp op, unsigned int what, unsigned int value)
 {
-	struct srep_ring *ring = &server->rio->rings[RIO_RING_SERVER];
+	struct bp_ring *ring = &server->rio->rings[RIO_RING_SERVER];
 	SrepSendDescriptor send = {
 		.control = SREP_TRAFFIC,
 		.dest_id = client->id,
@@ -155,10 +155,10 @@ static bool tell(struct rio_server *server, const struct client *client,
 			   BP_PUT(SREP_TRAFFIC_PARAMETER2, value),
 	};
 
-	if (!srep_ring_room(ring))
+	if (!bp_ring_room(ring))
 		return false;
 	srep_post_send(ring, &send);
-	srep_ring_kick(ring);
+	bp_ring_kick(ring);
 	return true;
 }
 
@@ -236,12 +236,12 @@ static void schedule_credits(struct rio_server *server)
 	for (; server->busy && server->next_free <= bp_now_us();
 	     server->busy--) {
 		rio_give_buffer(queue);
-		srep_ring_kick(&queue->ring);
+		bp_ring_kick(&queue->ring);
 		server->next_free += BP_SECOND / server->pace;
 	}
 	if (server->busy)
 		server->task.due = server->next_free;
-	while (credits_out(server) < srep_ring_used(&queue->ring) &&
+	while (credits_out(server) < bp_ring_used(&queue->ring) &&
 	       grant_a_credit(server))
 		;
 }
@@ -330,9 +330,9 @@ static enum status serve(const struct arguments *args)
 	server->pace = pace;
 	server->busy = 0;
 	server->count = 0;
-	srep_ring_start(&rio->rings[RIO_RING_SERVER]);
-	srep_ring_set(&rio->rings[RIO_RING_SERVER], SREP_RING_FLOW,
-		      rio_flow(rio, 1));
+	bp_ring_start(&rio->rings[RIO_RING_SERVER]);
+	bp_ring_set(&rio->rings[RIO_RING_SERVER], SREP_RING_FLOW,
+		    rio_flow(rio, 1));
 	rio_restart_queue(pdu_queue(rio), buffers);
 	rio_set_traffic_mode(rio, server->mode);
 	return STATUS_OK;

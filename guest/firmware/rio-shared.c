@@ -64,8 +64,7 @@ static enum status share(const struct arguments *args)
 	sharing->churned = 0;
 	bp_write32(rio->dev, SREP_SHARED_CONTROL, 0);
 	memset(sharing->home, 0, PART_BYTES);
-	srep_write_address(rio->dev, SREP_SHARED_HOME,
-			   (uintptr_t)sharing->home);
+	bp_write_address(rio->dev, SREP_SHARED_HOME, (uintptr_t)sharing->home);
 	bp_write32(rio->dev, SREP_SHARED_SIZE, PART_BYTES);
 	for (unsigned int i = 0; i < count; i++) {
 		bp_write32(rio->dev, SREP_SHARED_MEMBER(i), rio->ids[nodes[i]]);

@@ -2,37 +2,13 @@
 /* All-to-all, the collectives and the ledger over RapidIO's messages. */
 #include "ledger.h"
 #include "rio.h"
-#include "traffic.h"
+#include "pipeline.h"
 
 #define TRAFFIC_BYTES (SREP_MAX_MESSAGE - sizeof(struct traffic_message))
 #define MAX_IN_FLIGHT (SREP_SEND_RINGS - RIO_RING_TRAFFIC)
 #define PRIORITIES 3
-#define RESEND_PAUSE (10 * BP_MILLISECOND)
 
 _Static_assert(SREP_TRUNCATED < TRAFFIC_PROBLEMS, "a tally has room");
-
-/* A message, from its launch until its response. Each has a ring to itself. */
-struct parcel {
-	struct traffic_message *message;
-	struct rio *rio;
-	struct srep_ring *ring;
-	unsigned int node, priority;
-	unsigned int copies; /* still to send; 0 if the parcel is free */
-	unsigned int attempts;
-	uint64_t deadline;
-};
-
-/* A node takes part in one run at a time. Parcels are used in turn. */
-static struct {
-	struct parcel parcels[MAX_IN_FLIGHT];
-	const struct traffic_plan *plan;
-	unsigned int launched;
-	struct task *waiter, resender;
-} pipeline;
-
-#define for_each_parcel(parcel)                        \
-	for (struct parcel *parcel = pipeline.parcels; \
-	     parcel < pipeline.parcels + MAX_IN_FLIGHT; parcel++)
 
 static struct rio *rio_of(struct transport *transport)
 {
@@ -52,44 +28,17 @@ static uint64_t members(struct transport *transport)
 	return nodes;
 }
 
-static bool defers(struct transport *transport, struct task *task)
-{
-	return rio_call_defers(rio_of(transport), task);
-}
-
+/* Those who call so try again, by when a late node may have been found. */
 static const char *invoke(struct transport *transport, unsigned int node,
 			  uintptr_t handler, const void *data, uint32_t bytes)
 {
-	struct rio_question question = {
-		.node = node, .handler = handler, .data = data, .bytes = bytes
-	};
+	struct rio *rio = rio_of(transport);
 
-	return rio_call(rio_of(transport), question);
-}
-
-static const char *ask(struct transport *transport, unsigned int node,
-		       enum handler handler, const void *data, uint32_t bytes)
-{
-	struct rio_question question = {
-		.node = node, .handler = handler, .data = data, .bytes = bytes
-	};
-
-	return rio_ask(rio_of(transport), question,
-		       bp_now_us() + transport->patience);
-}
-
-static const char *read_tally(struct transport *transport, unsigned int node,
-			      struct traffic_tally *tally)
-{
-	struct rio_question question = {
-		.node = node,
-		.handler = HANDLER_TRAFFIC_TALLY,
-		.answer = tally,
-		.answer_bytes = sizeof(*tally),
-	};
-
-	return rio_ask(rio_of(transport), question,
-		       bp_now_us() + transport->patience);
+	if (!rio->has_view && rio->ids[node] == SRIO_NO_ID) {
+		rio->view_wanted = true;
+		task_wake(&rio->manager);
+	}
+	return call_invoke(transport, node, handler, data, bytes);
 }
 
 /* The node may have another id by now. */
@@ -119,14 +68,14 @@ static bool post_letter(struct transport *transport, struct letter *letter)
 		return true;
 	}
 	for (unsigned int i = 0; i < RIO_LETTERS; i++) {
-		struct srep_ring *ring = &rio->rings[RIO_RING_LETTERS + i];
+		struct bp_ring *ring = &rio->rings[RIO_RING_LETTERS + i];
 
 		if (rio->letters[i])
 			continue;
 		rio->letters[i] = letter;
-		srep_ring_set(ring, SREP_RING_FLOW, rio_flow(rio, 0));
+		bp_ring_set(ring, SREP_RING_FLOW, rio_flow(rio, 0));
 		srep_post_send(ring, &send);
-		srep_ring_kick(ring);
+		bp_ring_kick(ring);
 		return true;
 	}
 	return false;
@@ -135,11 +84,11 @@ static bool post_letter(struct transport *transport, struct letter *letter)
 static void reap_letters(struct rio *rio)
 {
 	for (unsigned int i = 0; i < RIO_LETTERS; i++) {
-		struct srep_ring *ring = &rio->rings[RIO_RING_LETTERS + i];
+		struct bp_ring *ring = &rio->rings[RIO_RING_LETTERS + i];
 		enum SrepStatus status = srep_reap_send(ring, NULL);
 		struct letter *letter = rio->letters[i];
 
-		if (!letter || srep_ring_used(ring))
+		if (!letter || bp_ring_used(ring))
 			continue;
 		rio->letters[i] = NULL;
 		if (status == SREP_DONE)
@@ -191,131 +140,79 @@ static bool can_follow(const struct traffic_plan *plan)
 	       plan->in_flight && plan->in_flight <= MAX_IN_FLIGHT;
 }
 
+static void post(struct parcel *parcel);
+static bool is_posted(const struct parcel *parcel);
+
+static struct pipeline pipeline = {
+	.post = post,
+	.is_posted = is_posted,
+	.problem_name = srep_status_name,
+};
+
+/* Each parcel has a ring to itself. */
+static struct bp_ring *ring_of(const struct parcel *parcel)
+{
+	return &rio_of(parcel->transport)
+			->rings[RIO_RING_TRAFFIC + (parcel - pipeline.parcels)];
+}
+
 static void post(struct parcel *parcel)
 {
+	struct rio *rio = rio_of(parcel->transport);
+	struct bp_ring *ring = ring_of(parcel);
 	SrepSendDescriptor send = {
 		.control = SREP_MESSAGE,
-		.dest_id = parcel->rio->ids[parcel->node],
+		.dest_id = rio->ids[parcel->node],
 		.info = RIO_MAILBOX_TRAFFIC,
 		.address = (uintptr_t)parcel->message,
 		.length = sizeof(*parcel->message) + pipeline.plan->bytes,
 	};
 
-	parcel->attempts++;
-	srep_ring_set(parcel->ring, SREP_RING_FLOW,
-		      rio_flow(parcel->rio, parcel->priority));
-	srep_post_send(parcel->ring, &send);
-	srep_ring_kick(parcel->ring);
+	bp_ring_set(ring, SREP_RING_FLOW, rio_flow(rio, parcel->traffic_class));
+	srep_post_send(ring, &send);
+	bp_ring_kick(ring);
 }
 
-static void release(struct parcel *parcel)
+static bool is_posted(const struct parcel *parcel)
 {
-	parcel->copies = 0;
-	if (pipeline.waiter)
-		task_wake(pipeline.waiter);
-	pipeline.waiter = NULL;
-}
-
-static bool is_stale(const struct parcel *parcel)
-{
-	return parcel->message->run != pipeline.plan->run;
-}
-
-static void resend_failures(struct task *task)
-{
-	for_each_parcel(parcel) {
-		if (!parcel->copies || srep_ring_used(parcel->ring))
-			continue;
-		parcel->message->relaunched++;
-		if (is_stale(parcel) || traffic_tally()->failure[0])
-			release(parcel);
-		else
-			post(parcel);
-	}
-}
-
-static void finish(struct parcel *parcel, const char *failure)
-{
-	traffic_sent(parcel->node, parcel->attempts, failure);
-	release(parcel);
-}
-
-static void on_sent(struct parcel *parcel, enum SrepStatus status)
-{
-	uint64_t now = bp_now_us();
-
-	if (is_stale(parcel)) {
-		release(parcel);
-	} else if (status == SREP_DONE) {
-		if (--parcel->copies)
-			post(parcel);
-		else
-			finish(parcel, NULL);
-	} else {
-		traffic_met(status);
-		if (now >= parcel->deadline)
-			finish(parcel, srep_status_name(status));
-		else if (pipeline.resender.due == NEVER)
-			pipeline.resender.due = now + RESEND_PAUSE;
-	}
+	return bp_ring_used(ring_of(parcel));
 }
 
 void rio_reap_traffic(struct rio *rio)
 {
 	reap_letters(rio);
-	for_each_parcel(parcel) {
+	for_each_parcel(parcel, &pipeline) {
 		enum SrepStatus status;
 
-		if (!parcel->copies || parcel->rio != rio)
+		if (!parcel->copies || parcel->transport != &rio->transport)
 			continue;
-		status = srep_reap_send(parcel->ring, NULL);
+		status = srep_reap_send(ring_of(parcel), NULL);
 		if (status != SREP_PENDING)
-			on_sent(parcel, status);
+			pipeline_sent(&pipeline, parcel, status == SREP_DONE,
+				      status);
 		/* A reset of the endpoint has emptied its ring. */
-		else if (!srep_ring_used(parcel->ring) &&
-			 pipeline.resender.due == NEVER)
+		else if (!is_posted(parcel) && pipeline.resender.due == NEVER)
 			task_wake(&pipeline.resender);
 	}
-}
-
-static struct parcel *next_parcel(const struct traffic_plan *plan)
-{
-	return &pipeline.parcels[pipeline.launched % plan->in_flight];
 }
 
 static struct traffic_message *reserve(struct transport *transport,
 				       const struct traffic_plan *plan,
 				       struct task *task)
 {
-	struct parcel *parcel = next_parcel(plan);
-
-	pipeline.plan = plan;
-	if (!parcel->copies)
-		return parcel->message;
-	pipeline.waiter = task;
-	return NULL;
+	return pipeline_reserve(&pipeline, plan, task);
 }
 
 static void launch(struct transport *transport, const struct traffic_plan *plan,
 		   unsigned int node, unsigned int copies)
 {
-	struct parcel *parcel = next_parcel(plan);
-	uint8_t priorities[MAX_MEMBERS];
-	unsigned int count = members_list(plan->classes, priorities);
+	struct parcel *parcel =
+		pipeline_take(&pipeline, transport, node, copies);
 
-	parcel->rio = rio_of(transport);
-	parcel->ring = &parcel->rio->rings[RIO_RING_TRAFFIC +
-					   (parcel - pipeline.parcels)];
-	parcel->node = node;
-	parcel->priority = priorities[parcel->message->sequence % count];
-	parcel->copies = copies;
-	parcel->attempts = 0;
-	parcel->deadline = bp_now_us() + plan->patience;
-	pipeline.launched++;
-	if (parcel->rio->ids[node] == SRIO_NO_ID)
-		finish(parcel, "it is not in the fabric");
+	if (rio_of(transport)->ids[node] == SRIO_NO_ID)
+		pipeline_finish(&pipeline, parcel, "it is not in the fabric");
 	else
-		post(parcel);
+		pipeline_post(&pipeline, parcel);
 }
 
 /* A message that has its response is in the far node's ring. */
@@ -323,11 +220,7 @@ static bool drain(struct transport *transport, const struct traffic_plan *plan,
 		  struct task *task)
 {
 	pipeline.waiter = task;
-	for_each_parcel(parcel) {
-		if (parcel->copies)
-			return false;
-	}
-	return true;
+	return !pipeline_is_busy(&pipeline, true);
 }
 
 void rio_take_traffic(struct rio *rio, const SrepReceiveDescriptor *arrival)
@@ -345,13 +238,13 @@ void rio_take_traffic(struct rio *rio, const SrepReceiveDescriptor *arrival)
 
 static const struct transport_ops ops = {
 	.members = members,
-	.defers = defers,
+	.defers = call_defers,
 	.invoke = invoke,
-	.ask = ask,
+	.ask = call_ask,
 	.post = post_letter,
 	.parse_plan = parse_plan,
 	.can_follow = can_follow,
-	.read_tally = read_tally,
+	.read_tally = call_read_tally,
 	.problem_name = srep_status_name,
 	.reserve = reserve,
 	.launch = launch,
@@ -369,10 +262,7 @@ struct transport *rio_parse_transport(const struct arguments *args)
 
 void rio_open_transport(struct rio *rio)
 {
-	rio->transport = (struct transport){ .ops = &ops, .name = rio->name };
-	if (pipeline.resender.run)
-		return;
-	task_add(&pipeline.resender, resend_failures);
-	for_each_parcel(parcel)
-		parcel->message = allocate_pages(SREP_MAX_MESSAGE);
+	rio->transport.ops = &ops;
+	rio->transport.name = rio->name;
+	pipeline_open(&pipeline, MAX_IN_FLIGHT, SREP_MAX_MESSAGE);
 }

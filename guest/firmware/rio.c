@@ -24,20 +24,20 @@ struct rio *rio_named(const char *name)
 
 void rio_give_buffer(struct rio_queue *queue)
 {
-	struct srep_ring *ring = &queue->ring;
+	struct bp_ring *ring = &queue->ring;
 
 	srep_post_buffer(ring,
 			 (uintptr_t)queue->buffers +
-				 srep_ring_next(ring) * queue->room,
+				 bp_ring_next(ring) * queue->room,
 			 queue->room);
 }
 
 void rio_restart_queue(struct rio_queue *queue, unsigned int buffers)
 {
-	srep_ring_start(&queue->ring);
+	bp_ring_start(&queue->ring);
 	while (buffers--)
 		rio_give_buffer(queue);
-	srep_ring_kick(&queue->ring);
+	bp_ring_kick(&queue->ring);
 }
 
 /* Returns whether the buffer is free again. */
@@ -71,19 +71,19 @@ static void receive(struct rio *rio, unsigned int which, enum SrepQueue number)
 			rio_give_buffer(queue);
 	}
 	if (queue->ring.posted != posted)
-		srep_ring_kick(&queue->ring);
+		bp_ring_kick(&queue->ring);
 }
 
-static void make_ring(struct rio *rio, struct srep_ring *ring,
-		      uint32_t registers, uint32_t size)
+static void make_ring(struct rio *rio, struct bp_ring *ring, uint32_t registers,
+		      uint32_t size)
 {
-	*ring = (struct srep_ring){
+	*ring = (struct bp_ring){
 		.dev = rio->dev,
 		.registers = registers,
 		.size = size,
-		.sends = allocate_pages(SREP_RING_BYTES(size)),
+		.descriptors = allocate_pages(SREP_RING_BYTES(size)),
 	};
-	ring->address = (uintptr_t)ring->sends;
+	ring->address = (uintptr_t)ring->descriptors;
 }
 
 static void start_queue(struct rio *rio, unsigned int which,
@@ -126,7 +126,7 @@ void rio_select_virtuals(struct rio *rio)
 static void start_hardware(struct rio *rio)
 {
 	for (unsigned int i = 0; i < SREP_SEND_RINGS; i++)
-		srep_ring_start(&rio->rings[i]);
+		bp_ring_start(&rio->rings[i]);
 	rio->virtuals = 0;
 	rio_select_virtuals(rio);
 	srep_set_window(rio->dev, 0, (uintptr_t)rio->window, 0,

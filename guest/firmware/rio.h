@@ -6,6 +6,7 @@
 #ifndef FIRMWARE_RIO_H
 #define FIRMWARE_RIO_H
 
+#include "calls.h"
 #include "machine.h"
 #include "members.h"
 #include "monitor.h"
@@ -34,7 +35,7 @@ enum rio_ring {
 #define RIO_MAILBOX_CALLS 3
 
 struct rio_queue {
-	struct srep_ring ring;
+	struct bp_ring ring;
 	uint8_t *buffers;
 	uint32_t room;
 };
@@ -45,7 +46,7 @@ struct rio {
 	struct transport transport;
 	struct rio *next;
 
-	struct srep_ring rings[SREP_SEND_RINGS];
+	struct bp_ring rings[SREP_SEND_RINGS];
 	struct rio_queue queues[SREP_VIRTUALS][SREP_QUEUES];
 	unsigned int virtuals; /* whose queues are started */
 	struct task task;
@@ -135,20 +136,6 @@ void rio_log_trouble(struct rio *rio, struct srio_device *at, unsigned int port,
 /* rio-calls.c: what one firmware does for another. See struct transport_ops. */
 void rio_calls_start(struct rio *rio);
 void rio_take_call(struct rio *rio, const SrepReceiveDescriptor *arrival);
-bool rio_call_defers(const struct rio *rio, struct task *task);
-
-struct rio_question {
-	unsigned int node;
-	uintptr_t handler;
-	const void *data;
-	uint32_t bytes;
-	void *answer;
-	uint32_t answer_bytes;
-};
-
-const char *rio_call(struct rio *rio, struct rio_question question);
-const char *rio_ask(struct rio *rio, struct rio_question question,
-		    uint64_t deadline);
 
 /* rio-transport.c */
 void rio_open_transport(struct rio *rio);

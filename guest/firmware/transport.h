@@ -29,6 +29,7 @@ enum handler {
 };
 
 #define REPLY_BAD_REQUEST UINT64_MAX
+#define RESEND_PAUSE (10 * BP_MILLISECOND)
 
 struct arguments;
 struct traffic_message;
@@ -37,6 +38,7 @@ struct traffic_tally;
 
 struct transport {
 	const struct transport_ops *ops;
+	struct caller *caller; /* if the operations are those of calls.h */
 	const char *name;
 	unsigned int node;
 	uint64_t patience; /* with a node that is out of reach, if it retries */

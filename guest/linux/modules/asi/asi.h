@@ -69,7 +69,7 @@ struct asi_area {
  */
 struct asi_sender {
 	spinlock_t lock;
-	struct asi_ring ring;
+	struct bp_ring ring;
 	struct asi_area descriptors;
 	struct asi_request *requests[ASI_SEND_SLOTS];
 	u32 lengths[ASI_SEND_SLOTS];
@@ -86,7 +86,7 @@ struct asi_sender {
 };
 
 struct asi_receiver {
-	struct asi_ring ring;
+	struct bp_ring ring;
 	struct asi_area descriptors;
 	struct bp_buffer *buffers; /* by slot */
 };

@@ -34,12 +34,12 @@ static void asi_deliver(struct asi *asi, enum AsiQueue queue,
 
 static void asi_refill(struct asi_receiver *receiver, u32 room)
 {
-	struct asi_ring *ring = &receiver->ring;
+	struct bp_ring *ring = &receiver->ring;
 
-	while (asi_ring_room(ring))
-		asi_post_buffer(
-			ring, receiver->buffers[asi_ring_next(ring)].dma, room);
-	asi_ring_kick(ring);
+	while (bp_ring_room(ring))
+		asi_post_buffer(ring, receiver->buffers[bp_ring_next(ring)].dma,
+				room);
+	bp_ring_kick(ring);
 }
 
 int asi_receiver_poll(struct asi *asi, enum AsiQueue queue, int budget)
@@ -49,7 +49,7 @@ int asi_receiver_poll(struct asi *asi, enum AsiQueue queue, int budget)
 	int work;
 
 	for (work = 0; work < budget; work++) {
-		u32 slot = asi_ring_oldest(&receiver->ring);
+		u32 slot = bp_ring_oldest(&receiver->ring);
 		AsiReceiveDescriptor arrival;
 		enum AsiStatus status;
 
@@ -75,9 +75,9 @@ void asi_receiver_start(struct asi *asi, enum AsiQueue queue)
 	if (asi_ring_runs(asi, ASI_RECEIVE_RING(queue)))
 		return;
 
-	asi_ring_start(&receiver->ring, &asi->bp, ASI_RECEIVE_RING(queue),
-		       receiver->descriptors.memory, receiver->descriptors.dma,
-		       asi_queues[queue].slots);
+	bp_ring_open(&receiver->ring, &asi->bp, ASI_RECEIVE_RING(queue),
+		     receiver->descriptors.memory, receiver->descriptors.dma,
+		     asi_queues[queue].slots);
 	asi_refill(receiver, asi_queues[queue].room);
 }
 

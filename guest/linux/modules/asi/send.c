@@ -18,7 +18,7 @@ static u32 asi_frame_span(u32 length)
 
 static bool asi_has_room_for_frame(const struct asi_sender *sender)
 {
-	u32 frames = asi_ring_used(&sender->ring) - sender->posted_requests;
+	u32 frames = bp_ring_used(&sender->ring) - sender->posted_requests;
 
 	return frames < ASI_SLOTS_EACH &&
 	       sender->frame_bytes + ASI_MAX_MESSAGE <= FRAMES_WRAP;
@@ -99,7 +99,7 @@ void asi_send_frame(struct asi *asi, struct sk_buff *skb, u32 control)
 	u32 span = asi_frame_span(skb->len), slot;
 
 	spin_lock(&sender->lock);
-	slot = asi_ring_next(&sender->ring);
+	slot = bp_ring_next(&sender->ring);
 	descriptor.address = sender->frames.dma + sender->next_frame;
 	sender->mapped[slot] = asi_describe_frame(
 		asi, skb, (u8 *)sender->frames.memory + sender->next_frame,
@@ -114,7 +114,7 @@ void asi_send_frame(struct asi *asi, struct sk_buff *skb, u32 control)
 	if (!asi_has_room_for_frame(sender))
 		netif_tx_stop_queue(queue);
 	if (!netdev_xmit_more() || netif_tx_queue_stopped(queue))
-		asi_ring_kick(&sender->ring);
+		bp_ring_kick(&sender->ring);
 	spin_unlock(&sender->lock);
 }
 
@@ -122,7 +122,7 @@ void asi_send_frame(struct asi *asi, struct sk_buff *skb, u32 control)
 void asi_sender_kick(struct asi *asi, unsigned int tc)
 {
 	spin_lock(&asi->senders[tc].lock);
-	asi_ring_kick(&asi->senders[tc].ring);
+	bp_ring_kick(&asi->senders[tc].ring);
 	spin_unlock(&asi->senders[tc].lock);
 }
 
@@ -143,12 +143,12 @@ static void asi_post_waiting(struct asi_sender *sender)
 	       sender->posted_requests < ASI_SLOTS_EACH) {
 		struct asi_request *request = asi_take_waiting(sender);
 
-		sender->requests[asi_ring_next(&sender->ring)] = request;
+		sender->requests[bp_ring_next(&sender->ring)] = request;
 		sender->posted_requests++;
 		asi_post_send(&sender->ring, &request->descriptor);
 	}
 	if (sender->ring.posted != before)
-		asi_ring_kick(&sender->ring);
+		bp_ring_kick(&sender->ring);
 }
 
 void asi_send_request(struct asi *asi, unsigned int tc,
@@ -192,10 +192,10 @@ static void asi_finish_slot(struct asi *asi, unsigned int tc, u32 slot,
 static void asi_abandon_slots(struct asi *asi, unsigned int tc,
 			      enum AsiStatus status)
 {
-	struct asi_ring *ring = &asi->senders[tc].ring;
+	struct bp_ring *ring = &asi->senders[tc].ring;
 
-	for (; asi_ring_used(ring); ring->reaped++)
-		asi_finish_slot(asi, tc, asi_ring_oldest(ring), status);
+	for (; bp_ring_used(ring); ring->reaped++)
+		asi_finish_slot(asi, tc, bp_ring_oldest(ring), status);
 }
 
 static void asi_sender_resume(struct asi *asi, unsigned int tc)
@@ -209,10 +209,10 @@ static void asi_sender_resume(struct asi *asi, unsigned int tc)
 
 static void asi_reap_slots(struct asi *asi, unsigned int tc)
 {
-	struct asi_ring *ring = &asi->senders[tc].ring;
+	struct bp_ring *ring = &asi->senders[tc].ring;
 
 	for (;;) {
-		u32 slot = asi_ring_oldest(ring);
+		u32 slot = bp_ring_oldest(ring);
 		enum AsiStatus status = asi_reap_send(ring);
 
 		if (status == ASI_PENDING)
@@ -240,9 +240,9 @@ void asi_sender_start(struct asi *asi, unsigned int tc)
 	spin_lock_bh(&sender->lock);
 	asi_reap_slots(asi, tc);
 	asi_abandon_slots(asi, tc, ASI_DMA_FAILED);
-	asi_ring_start(&sender->ring, &asi->bp, ASI_SEND_RING(tc),
-		       sender->descriptors.memory, sender->descriptors.dma,
-		       ASI_SEND_SLOTS);
+	bp_ring_open(&sender->ring, &asi->bp, ASI_SEND_RING(tc),
+		     sender->descriptors.memory, sender->descriptors.dma,
+		     ASI_SEND_SLOTS);
 	asi_sender_resume(asi, tc);
 	spin_unlock_bh(&sender->lock);
 }
@@ -253,7 +253,7 @@ void asi_sender_stop(struct asi *asi, unsigned int tc)
 
 	spin_lock_bh(&sender->lock);
 	sender->stopped = true;
-	asi_ring_stop(&sender->ring);
+	bp_ring_stop(&sender->ring);
 	asi_flush(asi);
 	asi_abandon_slots(asi, tc, ASI_PENDING);
 	while (!list_empty(&sender->waiting)) {

@@ -37,7 +37,7 @@ struct srep_buffer *srep_buffers_alloc(struct srep *srep, u32 count, u32 room)
 int srep_receiver_open(struct srep *srep, struct srep_receiver *receiver,
 		       unsigned int queue, u32 size, u32 room)
 {
-	struct srep_ring *ring = &receiver->ring;
+	struct bp_ring *ring = &receiver->ring;
 	dma_addr_t dma;
 
 	receiver->room = room;
@@ -45,9 +45,9 @@ int srep_receiver_open(struct srep *srep, struct srep_receiver *receiver,
 	if (room && !receiver->buffers)
 		return -ENOMEM;
 
-	ring->receives = dma_alloc_coherent(
+	ring->descriptors = dma_alloc_coherent(
 		srep_device(srep), SREP_RING_BYTES(size), &dma, GFP_KERNEL);
-	if (!ring->receives) {
+	if (!ring->descriptors) {
 		srep_buffers_free(srep, receiver->buffers, size, room);
 		return -ENOMEM;
 	}
@@ -55,13 +55,13 @@ int srep_receiver_open(struct srep *srep, struct srep_receiver *receiver,
 	ring->registers = SREP_RECEIVE_RING(0, queue);
 	ring->size = size;
 	ring->address = dma;
-	srep_ring_start(ring);
+	bp_ring_start(ring);
 	spin_lock_init(&receiver->lock);
 	receiver->running = true;
 	return 0;
 }
 
-static bool is_running(struct srep_ring *ring)
+static bool is_running(struct bp_ring *ring)
 {
 	return bp_read32(ring->dev, ring->registers + SREP_RING_SIZE);
 }
@@ -71,32 +71,32 @@ void srep_receiver_stop(struct srep_receiver *receiver)
 	guard(spinlock_irqsave)(&receiver->lock);
 
 	receiver->running = false;
-	srep_ring_set(&receiver->ring, SREP_RING_SIZE, 0);
+	bp_ring_stop(&receiver->ring);
 	is_running(&receiver->ring); /* a read pushes that write through */
 }
 
 void srep_receiver_close(struct srep *srep, struct srep_receiver *receiver)
 {
-	struct srep_ring *ring = &receiver->ring;
+	struct bp_ring *ring = &receiver->ring;
 
 	srep_receiver_stop(receiver);
 	dma_free_coherent(srep_device(srep), SREP_RING_BYTES(ring->size),
-			  ring->receives, ring->address);
+			  ring->descriptors, ring->address);
 	srep_buffers_free(srep, receiver->buffers, ring->size, receiver->room);
 }
 
 static void post(struct srep_receiver *receiver, u32 count)
 {
 	const struct srep_buffer *buffers = receiver->buffers;
-	struct srep_ring *ring = &receiver->ring;
+	struct bp_ring *ring = &receiver->ring;
 
 	if (!receiver->running)
 		return;
 	while (count--)
-		srep_post_buffer(
-			ring, buffers ? buffers[srep_ring_next(ring)].dma : 0,
-			receiver->room);
-	srep_ring_kick(ring);
+		srep_post_buffer(ring,
+				 buffers ? buffers[bp_ring_next(ring)].dma : 0,
+				 receiver->room);
+	bp_ring_kick(ring);
 }
 
 void srep_receiver_invite(struct srep_receiver *receiver, u32 count)
@@ -106,30 +106,24 @@ void srep_receiver_invite(struct srep_receiver *receiver, u32 count)
 	post(receiver, count);
 }
 
-static u32 oldest(const struct srep_ring *ring)
-{
-	return ring->reaped & (ring->size - 1);
-}
-
 bool srep_receiver_has_arrival(struct srep_receiver *receiver)
 {
-	const struct srep_ring *ring = &receiver->ring;
+	const struct bp_ring *ring = &receiver->ring;
 
 	guard(spinlock_irqsave)(&receiver->lock);
 
-	return srep_ring_used(ring) &&
-	       bp_dma_status(&ring->receives[oldest(ring)].status);
+	return srep_has_arrival(ring);
 }
 
 bool srep_receiver_take(struct srep_receiver *receiver,
 			SrepReceiveDescriptor *arrival, void *payload)
 {
-	struct srep_ring *ring = &receiver->ring;
+	struct bp_ring *ring = &receiver->ring;
 
 	guard(spinlock_irqsave)(&receiver->lock);
 
 	for (;;) {
-		u32 slot = oldest(ring);
+		u32 slot = bp_ring_oldest(ring);
 		enum SrepStatus status = srep_reap_arrival(ring, arrival);
 
 		if (status == SREP_PENDING)
@@ -150,14 +144,14 @@ bool srep_receiver_take(struct srep_receiver *receiver,
 /* What has arrived and has not been taken is lost. */
 void srep_receiver_revive(struct srep_receiver *receiver)
 {
-	struct srep_ring *ring = &receiver->ring;
+	struct bp_ring *ring = &receiver->ring;
 
 	guard(spinlock_irqsave)(&receiver->lock);
 
 	if (receiver->running && !is_running(ring)) {
-		u32 invited = srep_ring_used(ring);
+		u32 invited = bp_ring_used(ring);
 
-		srep_ring_start(ring);
+		bp_ring_start(ring);
 		post(receiver, invited);
 	}
 }

@@ -104,13 +104,13 @@ static void feed(struct srep_sender *sender)
 			srep_finish(job, -EHOSTUNREACH);
 			continue;
 		}
-		if (!srep_ring_room(&sender->ring))
+		if (!bp_ring_room(&sender->ring))
 			break;
 		srep_post_send(&sender->ring, &job->send);
 		list_move_tail(&job->node, &sender->posted);
 	}
 	if (sender->ring.posted != before)
-		srep_ring_kick(&sender->ring);
+		bp_ring_kick(&sender->ring);
 }
 
 static bool is_running(struct srep_sender *sender)
@@ -121,17 +121,17 @@ static bool is_running(struct srep_sender *sender)
 
 static void start(struct srep_sender *sender)
 {
-	srep_ring_start(&sender->ring);
+	bp_ring_start(&sender->ring);
 	if (number_of(sender) == SREP_FOR_MAINTENANCE)
-		srep_ring_set(&sender->ring, SREP_RING_FLOW, MAINTENANCE_FLOW);
+		bp_ring_set(&sender->ring, SREP_RING_FLOW, MAINTENANCE_FLOW);
 	else
-		srep_ring_set(&sender->ring, SREP_RING_FLOW, 0);
+		bp_ring_set(&sender->ring, SREP_RING_FLOW, 0);
 }
 
 /* The job that was under way fails, since sending it again could double it. */
 static void stop(struct srep_sender *sender, int error)
 {
-	srep_ring_set(&sender->ring, SREP_RING_SIZE, 0);
+	bp_ring_stop(&sender->ring);
 	is_running(sender); /* a read pushes that write through */
 	reap(sender);
 	if (oldest(sender))
@@ -257,7 +257,7 @@ int srep_senders_init(struct srep *srep)
 {
 	for (unsigned int number = 0; number < SREP_SENDERS; number++) {
 		struct srep_sender *sender = &srep->senders[number];
-		struct srep_ring *ring = &sender->ring;
+		struct bp_ring *ring = &sender->ring;
 		dma_addr_t dma;
 
 		sender->srep = srep;
@@ -269,10 +269,10 @@ int srep_senders_init(struct srep *srep)
 		ring->dev = &srep->bp;
 		ring->registers = SREP_SEND_RING(number);
 		ring->size = number == SREP_FOR_MAINTENANCE ? 1 : RING_SIZE;
-		ring->sends = dmam_alloc_coherent(srep_device(srep),
-						  SREP_RING_BYTES(ring->size),
-						  &dma, GFP_KERNEL);
-		if (!ring->sends)
+		ring->descriptors = dmam_alloc_coherent(
+			srep_device(srep), SREP_RING_BYTES(ring->size), &dma,
+			GFP_KERNEL);
+		if (!ring->descriptors)
 			return -ENOMEM;
 		ring->address = dma;
 		start(sender);

@@ -39,7 +39,7 @@ struct srep_job {
 struct srep_sender {
 	struct srep *srep;
 	spinlock_t lock;
-	struct srep_ring ring;
+	struct bp_ring ring;
 	struct list_head waiting, posted; /* jobs: for the ring, and in it */
 	/* Its own, so that a flood on one ring hides no failure on another. */
 	struct ratelimit_state notices;
@@ -53,7 +53,7 @@ struct srep_buffer {
 
 struct srep_receiver {
 	spinlock_t lock;
-	struct srep_ring ring;
+	struct bp_ring ring;
 	struct srep_buffer *buffers; /* one for each slot, unless room is 0 */
 	u32 room;
 	bool running;
