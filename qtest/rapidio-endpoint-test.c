@@ -339,8 +339,7 @@ static void test_damaged_state(void)
     g_assert_nonnull(base);
     stl_be_p(base + sizeof(mark), 3);
     g_assert_true(g_file_set_contents(lab_path("saved"), state, size, NULL));
-    assert_refused(lab_printf("%s -incoming 'file:%s'", e->vm->arguments,
-                              lab_path("saved")),
+    assert_matches(vm_try_load(e->vm),
                    "error while loading state .*rapidio-endpoint");
 }
 
