@@ -33,6 +33,7 @@ launcher = declare_dependency(
     'cluster/cables.c',
     'cluster/capture.c',
     'cluster/cluster.c',
+    'cluster/hotplug.c',
     'cluster/metro.c',
     'cluster/node.c',
     'cluster/power.c',

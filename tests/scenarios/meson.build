@@ -7,6 +7,7 @@ scenarios = files(
   '../../examples/scenario-rapidio.yaml',
   'device-faults.yaml',
   'device-faults-firmware.yaml',
+  'hot-plug.yaml',
   'links.yaml',
   'metro-parts.yaml',
   'saved-asi.yaml',

@@ -50,6 +50,8 @@ static const Example examples[] = {
     { "device clear a.ml0", "Stop losing them" },
     { "device remove a.ml0", "Pull the card out from under its driver" },
     { "device insert a.ml0", "Put it back in its slot" },
+    { "device unplug a.ml0", "Take it out in order, if it is under 'hotplug'" },
+    { "device plug a.ml0", "Replace it" },
     { "status", "See whether anything is stuck", true },
     { "status --json --patience 5s",
       "The same for a script, on links that may pause for seconds" },

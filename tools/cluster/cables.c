@@ -2,6 +2,7 @@
 #include "cluster/cables.h"
 
 #include "cluster/asi.h"
+#include "cluster/hotplug.h"
 #include "cluster/rapidio.h"
 
 #define SECONDS_TO_COME_UP 20
@@ -94,12 +95,20 @@ static bool check_accepted(const Cluster *cluster, const LinkEnd *end,
     return true;
 }
 
+static bool lacks_a_card(const Cluster *cluster, const Link *link)
+{
+    const LinkEnd *ends = link->ends;
+
+    return is_unplugged(node_at(cluster, &ends[0]), ends[0].port) ||
+           is_unplugged(node_at(cluster, &ends[1]), ends[1].port);
+}
+
 static bool await_link(Cluster *cluster, Session *session, const Link *link,
                        gint64 deadline, GError **error)
 {
     const LinkEnd *ends = link->ends;
 
-    while (link_can_come_up(cluster, link) &&
+    while (link_can_come_up(cluster, link) && !lacks_a_card(cluster, link) &&
            !(end_is_up(cluster, &ends[0]) && end_is_up(cluster, &ends[1]))) {
         if (!check_wanted(cluster, session, error) ||
             !check_accepted(cluster, &ends[0], error)) {

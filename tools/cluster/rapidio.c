@@ -42,9 +42,7 @@ static bool run_step(Session *session, Node *node, const char *const *words,
 static bool scan(Cluster *cluster, Session *session, const LinkEnd *end)
 {
     /* Not by its number, which changes whenever its driver is reloaded. */
-    g_autofree char *mport =
-        g_strdup_printf("00:%02x.%x", end->port->devfn / PCI_FUNCTIONS,
-                        end->port->devfn % PCI_FUNCTIONS);
+    g_autofree char *mport = device_address(end->machine, end->port);
 
     return run_step(session, node_at(cluster, end),
                     WORDS("rio", "--mport", mport, "scan"),

@@ -2,6 +2,7 @@
 #include "cluster/saved.h"
 
 #include "cluster/cables.h"
+#include "cluster/hotplug.h"
 #include "cluster/metro.h"
 #include "cluster/state-file.h"
 
@@ -132,6 +133,13 @@ static bool check_savable(Node *node, GError **error)
     if (state == NODE_PAUSED && node->machine->share) {
         return fail(error, "node %s must unmount its share: resume it first",
                     node->name);
+    }
+    /* The QEMU that restores it would have every card. */
+    FOREACH(Device, device, node->machine->devices) {
+        if (is_unplugged(node, device)) {
+            return fail(error, "%s.%s is unplugged: plug it in first",
+                        node->name, device->name);
+        }
     }
     return !is_in_run_state(node, "postmigrate") ||
            fail(error,

@@ -93,6 +93,9 @@ static void note_device(GKeyFile *notes, const Device *device)
     FOREACH(Property, property, device->properties) {
         g_string_append_printf(text, " %s=%s", property->name, property->value);
     }
+    if (device->hotplug) {
+        g_string_append(text, " under hotplug");
+    }
     note(notes, key, "%s", text->str);
 }
 

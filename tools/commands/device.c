@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Faults of a node's PCI devices. docs/faults.md is the manual. */
-#include "cluster/cluster.h"
+/* A node's PCI devices. docs/faults.md and docs/hot-plug.md are the manual. */
+#include "cluster/hotplug.h"
 #include "commands/commands.h"
 #include "commands/trigger.h"
 
@@ -12,12 +12,11 @@ typedef struct Target {
     const Device *device;
 } Target;
 
-static bool find_target(const Cluster *cluster, const Session *session,
+static bool find_device(const Cluster *cluster, const Session *session,
                         Target *target, GError **error)
 {
     const char *name = target->name = session->request->operands[0];
     g_auto(GStrv) parts = g_strsplit(name, ".", 2);
-    g_autoptr(JsonNode) removed = NULL;
     Node *node;
 
     if (!parts[0] || !parts[1] ||
@@ -32,12 +31,25 @@ static bool find_target(const Cluster *cluster, const Session *session,
         return false;
     }
     WAIT_UNTIL(!node->changing, FOREVER);
-    if (!node->process.pid) {
-        return fail(error, "node %s is %s", node->name, node_state_name(node));
+    return node->process.pid ||
+           fail(error, "node %s is %s", node->name, node_state_name(node));
+}
+
+/* One that can be struck by faults. */
+static bool find_target(const Cluster *cluster, const Session *session,
+                        Target *target, GError **error)
+{
+    g_autoptr(JsonNode) removed = NULL;
+
+    if (!find_device(cluster, session, target, error)) {
+        return false;
     }
-    removed = node_get(node, target->device->name, "removed");
-    return removed || node->qmp.stuck ||
-           fail(error, "%s is a %s, which takes no faults", name,
+    if (is_unplugged(target->node, target->device)) {
+        return fail(error, "%s is unplugged", target->name);
+    }
+    removed = node_get(target->node, target->device->name, "removed");
+    return removed || target->node->qmp.stuck ||
+           fail(error, "%s is a %s, which takes no faults", target->name,
                 target->device->type);
 }
 
@@ -136,6 +148,31 @@ static bool serve_insert(Cluster *cluster, Session *session, GError **error)
     return set_removed(cluster, session, false, error);
 }
 
+static bool change_slot(Cluster *cluster, Session *session, SlotChange *change,
+                        GError **error)
+{
+    Target target;
+
+    if (!find_device(cluster, session, &target, error)) {
+        return false;
+    }
+    if (!change(cluster, session, target.node, target.device, error)) {
+        g_prefix_error(error, "%s: ", target.name);
+        return false;
+    }
+    return true;
+}
+
+static bool serve_unplug(Cluster *cluster, Session *session, GError **error)
+{
+    return change_slot(cluster, session, unplug_device, error);
+}
+
+static bool serve_plug(Cluster *cluster, Session *session, GError **error)
+{
+    return change_slot(cluster, session, plug_device, error);
+}
+
 static const Option dma_options[] = {
     { "type", 0, "any|read|write", "Only its reads of memory, or its writes" },
     TRIGGER_OPTIONS,
@@ -180,6 +217,18 @@ const Command device_commands[] = {
         .operands = "DEVICE",
         .summary = "Put it back",
         .serve = serve_insert,
+    },
+    {
+        .name = "device unplug",
+        .operands = "DEVICE",
+        .summary = "Ask Linux to let go of it, and then take it out",
+        .serve = serve_unplug,
+    },
+    {
+        .name = "device plug",
+        .operands = "DEVICE",
+        .summary = "Plug a new one in, and wait until it is ready",
+        .serve = serve_plug,
     },
     {},
 };

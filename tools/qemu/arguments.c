@@ -12,6 +12,9 @@
 #define SHARE_SLOT (DEVICE_SLOTS + 1)
 #define AGENT_SLOT (DEVICE_SLOTS + 2)
 
+/* No device's name has a dot. */
+#define ROOT_PORT_SUFFIX ".slot"
+
 typedef struct Builder {
     const Topology *topology;
     const Machine *machine;
@@ -155,6 +158,31 @@ static void set_name(Builder *b, const Device *device, const char *property)
     }
 }
 
+static void set_slot(Builder *b, const Device *device)
+{
+    set(b, "addr", "%02x.%x", device->devfn / PCI_FUNCTIONS,
+        device->devfn % PCI_FUNCTIONS);
+    if (device->shares_slot) {
+        set(b, "multifunction", "on");
+    }
+}
+
+static void add_root_port(Builder *b, const Device *device)
+{
+    add_option(b, "-device", "pcie-root-port,id=%s" ROOT_PORT_SUFFIX,
+               device->name);
+    set_slot(b, device);
+    set(b, "slot", "%u", device->devfn);
+    /* There is I/O space for only a few ports, and our cards need none. */
+    if (device->kind) {
+        set(b, "io-reserve", "0");
+    }
+    /* The BIOS leaves 2 MiB for a slot that it finds empty. */
+    if (device->kind && device->kind->bar_mib) {
+        set(b, "mem-reserve", "%uM", device->kind->bar_mib);
+    }
+}
+
 static void plug_in(Builder *b, const Device *device)
 {
     if (b->machine->holds_switches) {
@@ -165,10 +193,10 @@ static void plug_in(Builder *b, const Device *device)
         }
         return;
     }
-    set(b, "addr", "%02x.%x", device->devfn / PCI_FUNCTIONS,
-        device->devfn % PCI_FUNCTIONS);
-    if (device->shares_slot) {
-        set(b, "multifunction", "on");
+    if (device->hotplug) {
+        set(b, "bus", "%s" ROOT_PORT_SUFFIX, device->name);
+    } else {
+        set_slot(b, device);
     }
     if (device->end) {
         set(b, device->kind->cable_property, "%s", device->end->cable);
@@ -201,6 +229,9 @@ static void add_fabric(Builder *b)
         }
     }
     FOREACH(Device, device, b->machine->devices) {
+        if (device->hotplug) {
+            add_root_port(b, device);
+        }
         add_device(b, device);
     }
     if (machine_is_traced(b->machine)) {
@@ -286,6 +317,16 @@ GPtrArray *qemu_plain(const Topology *topology, const Machine *machine,
     return finish(&b);
 }
 
+char *qemu_device_option(const Topology *topology, const Machine *machine,
+                         const Device *device)
+{
+    Builder b = { topology, machine, NULL, strings_new() };
+    g_autoptr(GPtrArray) words = b.argv;
+
+    add_device(&b, device);
+    return g_strdup(words->pdata[1]);
+}
+
 static int line_of_problem(const Device *device, const char *problem)
 {
     FOREACH(Property, property, device->properties) {
@@ -323,12 +364,9 @@ void qemu_blame(const Topology *topology, const Machine *machine,
     const char *problem = start ? start + strlen(prefix) : complaint;
 
     FOREACH(Device, device, machine->devices) {
-        Builder b = { topology, machine, NULL, strings_new() };
-        g_autoptr(GPtrArray) words = b.argv;
-        g_autofree char *mention = NULL;
+        g_autofree char *option = qemu_device_option(topology, machine, device);
+        g_autofree char *mention = g_strdup_printf("-device %s: ", option);
 
-        add_device(&b, device);
-        mention = g_strdup_printf("-device %s: ", (char *)words->pdata[1]);
         if (strstr(problem, mention)) {
             blame_device(topology, machine, device, argv->pdata[0],
                          strstr(problem, mention) + strlen(mention), error);

@@ -26,6 +26,10 @@ GPtrArray *qemu_supervised(const Topology *topology, const Machine *machine);
 GPtrArray *qemu_plain(const Topology *topology, const Machine *machine,
                       const char *prefix, const char *role);
 
+/* What follows -device for it. */
+char *qemu_device_option(const Topology *topology, const Machine *machine,
+                         const Device *device);
+
 /* Turns QEMU's complaint about its command line into one about the file. */
 void qemu_blame(const Topology *topology, const Machine *machine,
                 const char *complaint, GError **error);

@@ -12,14 +12,14 @@ static const DeviceKind kinds[] = {
     { "mlink", "link0", "node", .is_seeded = true, .fabric = &mlink_fabric },
     { "metro", .is_seeded = true, .is_switch = true, .trains = true,
       .fabric = &ht_fabric },
-    { "tsi721", "cable", .needs_cable = true, .trains = true,
+    { "tsi721", "cable", .needs_cable = true, .trains = true, .bar_mib = 128,
       .fabric = &rapidio_fabric },
     { "rapidio-endpoint", "cable", .needs_cable = true, .trains = true,
-      .fabric = &rapidio_fabric },
+      .bar_mib = 64, .fabric = &rapidio_fabric },
     { "rapidio-switch", .is_switch = true, .trains = true,
       .fabric = &rapidio_fabric },
     { "asi-endpoint", "cable", "node", "label", .needs_cable = true,
-      .is_seeded = true, .trains = true, .fabric = &asi_fabric },
+      .is_seeded = true, .trains = true, .bar_mib = 8, .fabric = &asi_fabric },
     { "asi-switch", .is_seeded = true, .is_switch = true, .trains = true,
       .fabric = &asi_fabric },
 };
@@ -87,6 +87,21 @@ const Property *device_property(const Device *device, const char *name)
         }
     }
     return NULL;
+}
+
+/* The BIOS numbers the buses in the order of their root ports. */
+char *device_address(const Machine *machine, const Device *device)
+{
+    unsigned bus = 0;
+
+    if (!device->hotplug) {
+        return g_strdup_printf("00:%02x.%x", device->devfn / PCI_FUNCTIONS,
+                               device->devfn % PCI_FUNCTIONS);
+    }
+    FOREACH(Device, other, machine->devices) {
+        bus += other->hotplug && other->devfn <= device->devfn;
+    }
+    return g_strdup_printf("%02x:00.0", bus);
 }
 
 bool machine_is_traced(const Machine *machine)

@@ -36,13 +36,14 @@ enum {
     SHARE,
     IOMMU,
     KVM,
+    HOTPLUG,
     KEYS,
 };
 
 static const char *const keys[KEYS] = {
     "guest",       "number",    "devices", "run",      "memory",  "cpus",
     "trace",       "qemu-args", "rapidio", "firmware", "monitor", "kernel",
-    "kernel-args", "modules",   "share",   "iommu",    "kvm",
+    "kernel-args", "modules",   "share",   "iommu",    "kvm",     "hotplug",
 };
 
 void machine_free(void *opaque)
@@ -158,7 +159,8 @@ static char *read_kernel_args(Entry entry)
     return g_strstrip(g_strdelimit(g_string_free(text, false), "\n", ' '));
 }
 
-static void read_trace(Machine *machine, Entry entry)
+/* FLAG is the offset of a bool in each Device that ENTRY lists. */
+static void mark_devices(Machine *machine, Entry entry, size_t flag)
 {
     g_autoptr(GArray) items = entry_one_or_more(entry);
 
@@ -170,9 +172,9 @@ static void read_trace(Machine *machine, Entry entry)
             Device *device = machine_device(machine, name, &error);
 
             if (device) {
-                device->traced = true;
+                G_STRUCT_MEMBER(bool, device, flag) = true;
             } else {
-                entry_fail(*item, "trace: %s", error->message);
+                entry_fail(*item, "%s: %s", entry.key, error->message);
             }
         }
     }
@@ -322,7 +324,7 @@ void read_nodes(Topology *topology, Entry nodes)
     }
 }
 
-void read_traces(const Topology *topology, Entry nodes)
+void read_device_lists(const Topology *topology, Entry nodes)
 {
     g_autoptr(GArray) pairs = entry_pairs(nodes);
 
@@ -332,7 +334,10 @@ void read_traces(const Topology *topology, Entry nodes)
 
         entry_fields(*pair, keys, KEYS, fields);
         FOREACH(char, name, names) {
-            read_trace(topology_machine(topology, name, NULL), fields[TRACE]);
+            Machine *machine = topology_machine(topology, name, NULL);
+
+            mark_devices(machine, fields[TRACE], offsetof(Device, traced));
+            mark_devices(machine, fields[HOTPLUG], offsetof(Device, hotplug));
         }
     }
 }

@@ -13,7 +13,7 @@ GStrv split_at_dots(const char *text);
 
 void read_nodes(Topology *topology, Entry nodes);
 /* Once the nodes have all their devices. */
-void read_traces(const Topology *topology, Entry nodes);
+void read_device_lists(const Topology *topology, Entry nodes);
 
 /* A switch's keys that are not properties. */
 #define SWITCH_PROCESS_KEY "process"

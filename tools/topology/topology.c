@@ -163,7 +163,7 @@ Topology *topology_load(const char *path, GError **error)
     if (!document.error) {
         check_fabrics(topology, &document);
     }
-    read_traces(topology, fields[NODES]);
+    read_device_lists(topology, fields[NODES]);
     if (!document.error) {
         choose_rapidio_hosts(topology, &document);
     }

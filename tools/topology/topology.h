@@ -49,7 +49,8 @@ typedef struct DeviceKind {
     bool is_seeded;
     bool is_switch; /* its cables, and what it reports, are portN and portN-* */
     bool needs_cable;
-    bool trains; /* it reports `up` */
+    bool trains;      /* it reports `up` */
+    unsigned bar_mib; /* room for its BARs, if they need more than 2 MiB */
     const Fabric *fabric;
 } DeviceKind;
 
@@ -61,6 +62,8 @@ typedef struct Device {
     GPtrArray *properties;
     unsigned devfn;
     bool shares_slot;
+    bool
+        hotplug; /* a root port has that address, and the device is behind it */
     struct LinkEnd *end; /* if it is cabled, and no switch */
     GPtrArray *ends;     /* all that are */
     bool traced;
@@ -169,6 +172,8 @@ Device *topology_switch(const Topology *topology, const char *name,
 /* NAME is that of a LinkEnd. */
 LinkEnd *topology_end(const Topology *topology, const char *name,
                       GError **error);
+/* Where the guest finds it, such as 00:01.0. */
+char *device_address(const Machine *machine, const Device *device);
 const Property *device_property(const Device *device, const char *name);
 /* Whether the launcher sets it, or QEMU would not take it for a property. */
 bool property_is_reserved(const char *name);

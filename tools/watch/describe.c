@@ -4,6 +4,7 @@
 #include "backplane/agent.h"
 #include "cluster/cables.h"
 #include "cluster/capture.h"
+#include "cluster/hotplug.h"
 #include "cluster/metro.h"
 
 #include <arpa/inet.h>
@@ -69,13 +70,14 @@ static void describe_devices(JsonObject *json, Node *node)
 {
     FOREACH(Device, device, node->machine->devices) {
         JsonObject *entry = put_object(json, device->name);
-        g_autofree char *address =
-            g_strdup_printf("00:%02x.%x", device->devfn / PCI_FUNCTIONS,
-                            device->devfn % PCI_FUNCTIONS);
+        g_autofree char *address = device_address(node->machine, device);
 
         json_object_set_string_member(entry, "type", device->type);
         json_object_set_string_member(entry, "pci", address);
         json_object_set_boolean_member(entry, "traced", device->traced);
+        json_object_set_boolean_member(entry, "hotplug", device->hotplug);
+        json_object_set_boolean_member(entry, "unplugged",
+                                       is_unplugged(node, device));
         put_properties(put_object(entry, "faults"), node, device,
                        WORDS("fail-dma", "lose-irq", "removed"));
         put_properties(put_object(entry, "counters"), node, device,

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "watch/drawing.h"
 
+#include "cluster/hotplug.h"
 #include "topology/metro.h"
 
 #define DEAD_COLOUR "#cf222e"
@@ -59,6 +60,8 @@ static void add_removed_devices(GString *label, Node *node)
 
         if (removed && json_node_get_boolean(removed)) {
             g_string_append_printf(label, "\n%s removed", device->name);
+        } else if (is_unplugged(node, device)) {
+            g_string_append_printf(label, "\n%s unplugged", device->name);
         }
     }
 }

@@ -56,6 +56,9 @@ static void note_device(GPtrArray *notes, const char *name, JsonObject *json)
             json_object_get_object_member(json, "faults"), "removed", false)) {
         add_printf(own, "removed");
     }
+    if (json_object_get_boolean_member(json, "unplugged")) {
+        add_printf(own, "unplugged");
+    }
     note_armed(own, json, "fail_dma", "fail-dma ");
     note_armed(own, json, "lose_irq", "lose-irq ");
     add_count(own, number_of(counters, "failed_dmas"), "failed DMA");
