@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-/* Queues reach new depths, and the supervisor keeps the logs. */
+/* A queue may reach a new depth at any time. */
 #define SLACK_KIB 1536
 /* The index of translated code, which reboots fill up to its limit. */
 #define REBOOT_SLACK_KIB 6144
@@ -79,6 +79,18 @@ static bool holds_more(const Usage *now, const Usage *first)
     return now->files > first->files || now->threads > first->threads;
 }
 
+static gint64 slack_kib(const Soak *soak, const Process *process)
+{
+    g_autofree char *logs = NULL;
+
+    if (process != &soak->supervisor) {
+        return SLACK_KIB + process->has_rebooted * REBOOT_SLACK_KIB;
+    }
+    /* It keeps them twice, in buffers that double, up to their limit. */
+    logs = output_of(backplane("logs"));
+    return SLACK_KIB + 4 * strlen(logs) / 1024;
+}
+
 static void check_usage(Soak *soak, Process *process)
 {
     gint64 since = g_get_monotonic_time();
@@ -103,8 +115,8 @@ static void check_usage(Soak *soak, Process *process)
     if (!process->has_rebooted) {
         process->most_growth = MAX(process->most_growth, now.kib - first->kib);
     }
-    if (now.kib >
-        first->kib + SLACK_KIB + process->has_rebooted * REBOOT_SLACK_KIB) {
+    if (now.kib > first->kib + SLACK_KIB &&
+        now.kib > first->kib + slack_kib(soak, process)) {
         g_error("%s has grown from %" G_GINT64_FORMAT
                 " KiB to %" G_GINT64_FORMAT,
                 process->name, first->kib, now.kib);

@@ -3,6 +3,9 @@
 #include "soak.h"
 
 #include <glib/gstdio.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 /* For a hang. A busy host and all of a fabric's time-outs take far less. */
 #define PATIENCE_SECONDS  120
@@ -153,6 +156,35 @@ static void soak_fabric(const Fabric *fabric, guint32 seed, unsigned rounds,
     g_free(soak.files);
 }
 
+/* They mostly wait for time-outs, so each has a process, and all run at once.
+ */
+static pid_t start_fabric(const Fabric *fabric, guint32 seed, unsigned rounds,
+                          double longest_hold)
+{
+    pid_t pid = fork();
+
+    if (pid == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        scratch_init();
+        soak_fabric(fabric, seed, rounds, longest_hold);
+        exit(EXIT_SUCCESS);
+    }
+    return pid;
+}
+
+static int await_fabrics(char **names, const pid_t *pids)
+{
+    int result = EXIT_SUCCESS, status;
+
+    for (; *names; names++, pids++) {
+        if (*pids < 0 || waitpid(*pids, &status, 0) < 0 || status) {
+            g_printerr("soak: %s has failed\n", *names);
+            result = EXIT_FAILURE;
+        }
+    }
+    return result;
+}
+
 static const Fabric *fabric_named(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(fabrics); i++) {
@@ -174,6 +206,7 @@ int main(int argc, char **argv)
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_autoptr(GError) error = NULL;
     g_autofree char *list = NULL;
+    g_autofree pid_t *pids = NULL;
     g_auto(GStrv) names = NULL;
     int seed = 1, rounds = 100;
     double longest_hold = 6;
@@ -209,10 +242,11 @@ int main(int argc, char **argv)
         }
     }
 
-    scratch_init();
     g_setenv("G_DEBUG", "fatal-criticals", true);
-    for (char **name = names; *name; name++) {
-        soak_fabric(fabric_named(*name), seed, rounds, longest_hold);
+    pids = g_new(pid_t, g_strv_length(names));
+    for (size_t i = 0; names[i]; i++) {
+        pids[i] =
+            start_fabric(fabric_named(names[i]), seed, rounds, longest_hold);
     }
-    return EXIT_SUCCESS;
+    return await_fabrics(names, pids);
 }
