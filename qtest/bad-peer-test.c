@@ -9,6 +9,8 @@
 /* That many ask for more than any queue or window holds. */
 #define WRITES_TO_FILL 8
 
+#define LONGEST_TIME_OUT_SECONDS 60
+
 static uint64_t cable_get(Rig *rig, const char *property)
 {
     return vm_get(rig->vm, rig->cable, property);
@@ -36,7 +38,9 @@ static void stall_in_mid_write(Rig *rig)
 
 static bool fails_in_time(RigNode *node)
 {
-    for (unsigned s = 0; s < 60 && rig_outcome(node) == RIG_PENDING; s++) {
+    for (unsigned s = 0;
+         s < LONGEST_TIME_OUT_SECONDS && rig_outcome(node) == RIG_PENDING;
+         s++) {
         lab_step(NANOSECONDS_PER_SECOND);
     }
     g_assert_cmpint(rig_outcome(node), !=, RIG_DONE);
@@ -68,6 +72,9 @@ static void test_stops_reading(const void *kind)
     if (waits) {
         rig_expect_done(&rig->a);
     }
+    /* RapidIO's tags rest for a time-out after the late responses begin. */
+    rig_settle(rig);
+    lab_step(LONGEST_TIME_OUT_SECONDS * NANOSECONDS_PER_SECOND);
     rig_assert_works(rig);
     g_assert_cmpuint(cable_get(rig, "connections"), ==, 1);
 }

@@ -124,11 +124,11 @@ const RigKind rig_rapidio_endpoint = {
     .most_backlog = 96,
 };
 
+/* With its buffers to fill too, the card rests every tag before it is full. */
 const RigKind rig_rapidio_switch = {
     .name = "rapidio-switch",
     .driver = &endpoint_driver,
     .card = "rapidio-endpoint,cable=c0",
-    .waits_for_room = true,
     .hub = "rapidio-switch,ports=2,port0=c0,port1=c1",
     .hub_ports_up = { "port0-up", "port1-up" },
     .configure_hub = set_routes,
