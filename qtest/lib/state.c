@@ -64,7 +64,8 @@ static size_t find_description(const State *state)
     size_t at = state->size - 1;
 
     while (ldl_be_p(state->bytes + at - sizeof(uint32_t)) != state->size - at) {
-        g_assert_cmpuint(--at, >, BEFORE_DESCRIPTION);
+        at--;
+        g_assert_cmpuint(at, >, BEFORE_DESCRIPTION);
     }
     return at;
 }

@@ -120,7 +120,7 @@ static void test_faults_stay_as_they_are(void)
     backplane_ok("link", "up", "net.s1r0");
     backplane_ok("link", "down", "n1.ht1");
     backplane_ok("node", "restore", "switches");
-    /* Only that router joins these two links. */
+    /* That leaves n0 only the link and the router that were saved cut. */
     backplane_ok("link", "down", "n0.ht1");
     node_ok("n0", "mlink wait n1");
     expect("n0", "mlink test n1", "verified");
