@@ -333,7 +333,6 @@ static void test_damaged_state(void)
 
     ep_write_address(e, SENDER(5, BASE), be64_to_cpu(mark));
     vm_save(e->vm);
-    vm_kill(e->vm);
     g_assert_true(g_file_get_contents(lab_path("saved"), &state, &size, NULL));
     base = memmem(state, size, &mark, sizeof(mark));
     g_assert_nonnull(base);
