@@ -11,7 +11,7 @@ manifest=lib/backplane/manifest
 
 # Not every shell expands the tilde in NAME=~/folder.
 expand_home() {
-    printf '%s' "${1/#\~\//$HOME/}"
+    printf '%s' "${1/#\~\//"$HOME"/}"
 }
 
 old_files() {

@@ -19,7 +19,7 @@ library_dependencies() (
     mkdir "$work/debian"
     : >"$work/debian/control"
     cd "$work"
-    dpkg-shlibdeps -O --warnings=0 "${programs[@]/#/$tree/usr/lib/backplane/}" |
+    dpkg-shlibdeps -O --warnings=0 "${programs[@]/#/"$tree"/usr/lib/backplane/}" |
         sed -n 's/^shlibs:Depends=//p'
 )
 

@@ -39,9 +39,13 @@ carry() {
     cp -RL --parents -t "$stage/lib/backplane" "$@"
 }
 
+strip_programs() {
+    strip --strip-unneeded --remove-section=.comment "$@"
+}
+
 stage_programs() {
     carry "${host_programs[@]}" "$roms"/*.bin build/firmware/guest/firmware/backplane.elf
-    (cd "$stage/lib/backplane" && strip --strip-unneeded -R .comment "${host_programs[@]}")
+    strip_programs "${host_programs[@]/#/"$stage"/lib/backplane/}"
     # The sources are for gdb, and for a kernel of the user's own.
     carry guest include lib
     # This marks an installation, and tells gdb what the symbols call those sources.
@@ -69,6 +73,7 @@ stage_linux() {
             \( -name '*.ko' -o -name modules.order -o -name Module.symvers \)
     )
     carry "${files[@]}"
+    strip_programs "$stage"/lib/backplane/build/host/guest/linux/*/*
 }
 
 stage_examples() {
@@ -104,7 +109,7 @@ plugin_folder() {
 
 stage_dissector() {
     install -D -m 644 "$plugin" "$stage/$1/backplane.so"
-    strip --strip-unneeded -R .comment "$stage/$1/backplane.so"
+    strip_programs "$stage/$1/backplane.so"
 }
 
 # stage_installation FOLDER PREFIX

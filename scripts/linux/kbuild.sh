@@ -16,8 +16,6 @@ module_tools() {
     if [ "$1" = "$stock_kernel" ]; then
         compiler=$(sed -n 's/^CONFIG_CC_VERSION_TEXT="\([^ ]*\).*/\1/p' "$1/.config")
         echo "$compiler ${compiler#x86_64-linux-gnu-}"
-    else
-        echo gcc gcc
     fi
     printf '%s\n' 'make make' 'objcopy binutils' 'cpio cpio' 'depmod kmod' 'xz xz-utils'
 }
