@@ -101,7 +101,7 @@ void show_text(Dissection *d, const char *key, const char *text)
 {
     proto_tree_add_string(
         d->tree, id_of(d, key), d->bytes, 0, 0,
-        format_text(d->info->pool, (const guchar *)text, strlen(text)));
+        format_text(d->info->pool, (const void *)text, strlen(text)));
 }
 
 void show_bytes(Dissection *d, const char *key, size_t offset, size_t size)

@@ -84,7 +84,7 @@ static void set_name(Dissection *d, address *own, address *shown,
                      const char *name)
 {
     const char *text =
-        format_text(d->info->pool, (const guchar *)name, strlen(name));
+        format_text(d->info->pool, (const void *)name, strlen(name));
 
     set_address(own, AT_STRINGZ, strlen(text) + 1, text);
     copy_address_shallow(shown, own);

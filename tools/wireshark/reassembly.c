@@ -6,6 +6,7 @@
 #include "wireshark/dissector.h"
 
 #include <epan/proto_data.h>
+#include <wiretap/wtap.h>
 
 #define MAX_WHOLE (1 * MiB)
 
