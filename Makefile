@@ -6,6 +6,7 @@ export QEMU_SRC LIBFDT_SRC PREFIX DESTDIR
 .PHONY: all setup demo check soak bench lint format debug-kernel check-debug-kernel \
 	check-rapidio-soak dissector install-dissector metro-plots clean distclean
 .PHONY: install uninstall package check-package
+.PHONY: sanitized fuzz coverage
 .NOTPARALLEL:
 
 all: setup
@@ -17,10 +18,20 @@ setup:
 demo: all
 	build/backplane run examples/hello.yaml
 
-# SUITE=unit, qtest, cluster or lint runs that part alone.
-check: dissector
+# SUITE=unit, qtest, sanitized, fuzz, cluster or lint runs that part alone.
+check: dissector $(if $(filter-out sanitized fuzz,$(SUITE)),,sanitized)
 	@scripts/host-packages.sh check
 	@scripts/check.sh $(SUITE)
+
+# For these three, see docs/robustness.md.
+sanitized: all
+	@scripts/build-sanitized.sh
+
+fuzz: sanitized
+	@scripts/fuzz.sh long $(TARGETS)
+
+coverage: sanitized
+	@scripts/coverage.sh
 
 # The Wireshark plugin. From then on, `make` keeps it up to date.
 dissector: all
@@ -84,7 +95,8 @@ metro-plots: all
 
 # Keeps the downloads and QEMU, which take minutes to make again.
 clean:
-	rm -rf build/host build/firmware build/backplane build/linux/stock
+	rm -rf build/host build/firmware build/backplane build/linux/stock \
+		build/sanitized build/coverage
 
 distclean:
 	rm -rf build

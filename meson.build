@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# Configured twice: for the host (launcher and tests) and, with a cross file,
-# for the firmware. hw/ and qtest/ are built inside QEMU's own Meson project.
+# Configured for the host (launcher and tests), with a cross file for the
+# firmware, and with the sanitizers. But for that last build's copy of hw/, hw/
+# and qtest/ are built inside QEMU's own Meson project.
 project('backplane', 'c',
         version: '0.1.0',
         license: 'GPL-2.0-or-later',
@@ -21,6 +22,16 @@ if host_machine.system() == 'none'
   subdir('guest')
   subdir('examples/program')
   subdir('tests/bench')
+elif get_option('b_sanitize') != 'none'
+  glib = dependency('glib-2.0')
+  zlib = dependency('zlib')
+  ss = import('sourceset')
+  system_ss = ss.source_set()
+  subdir('hw')
+  subdir('tools')
+  subdir('tests/unit')
+  subdir('tests/sanitized')
+  subdir('tests/fuzz')
 else
   glib = dependency('glib-2.0', version: '>=2.74')
   subdir('tools')

@@ -320,7 +320,9 @@ enum SrioDecodeResult srio_decode(const uint8_t *frame, size_t size,
     /* A header that is cut short wraps this round, past any limit. */
     length = size - crcs - w.bytes;
     length -= w.bytes % 2;
-    if (!is_payload_length(packet, length)) {
+    /* The longest frame without an early CRC has to end in a pad. */
+    if (size == SRIO_EARLY_CRC_AT + 2 * SRIO_CRC_SIZE ||
+        !is_payload_length(packet, length)) {
         length -= 2;
     }
     if (!is_payload_length(packet, length)) {

@@ -100,6 +100,20 @@ static void take_symbol(Scan *s, enum SrioItemKind kind, const uint8_t *bytes,
     report(s, &packet, &place);
 }
 
+/* A zero stands for a bad character, so the rest keep their places. */
+static void take_violation(Scan *s, const uint8_t *bytes, size_t length)
+{
+    size_t end = s->at + SRIO_ITEM_HEADER + length;
+
+    s->violated = true;
+    take_data(s, bytes, length);
+    if (s->split->shape.rapidio.symbols != SRIO_SYMBOL_64) {
+        take_data(s, &(uint8_t){ 0 }, 1);
+    }
+    /* That zero is not in the frame, and the item's header may be cut short. */
+    s->last_data = s->end = end < s->frame->length ? end : s->frame->length;
+}
+
 static void take_item(void *opaque, enum SrioItemKind kind,
                       const uint8_t *bytes, size_t length)
 {
@@ -108,12 +122,7 @@ static void take_item(void *opaque, enum SrioItemKind kind,
     if (kind == SRIO_ITEM_DATA) {
         take_data(s, bytes, length);
     } else if (kind == SRIO_ITEM_VIOLATION) {
-        /* A zero stands for the character, so the rest keep their places. */
-        s->violated = true;
-        take_data(s, bytes, length);
-        if (s->split->shape.rapidio.symbols != SRIO_SYMBOL_64) {
-            take_data(s, &(uint8_t){ 0 }, 1);
-        }
+        take_violation(s, bytes, length);
     } else {
         take_symbol(s, kind, bytes, length);
     }

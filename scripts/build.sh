@@ -4,16 +4,6 @@
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
-# compile TITLE FOLDER TARGET...: says nothing when there is nothing to do.
-compile() {
-    local title=$1 folder=$2 terminal=0
-    shift 2
-    [ ! -t 1 ] || terminal=1
-    ninja -C "$folder" "$@" |
-        awk -v title="$title" -v terminal="$terminal" \
-            -f "$root/scripts/progress.awk"
-}
-
 configure() {
     local folder=$1
     shift

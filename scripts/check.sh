@@ -9,21 +9,32 @@ logs=()
 status=0
 
 run_tests() {
-    local log=$1/meson-logs/testlog.json
-    rm -f "$log"
-    meson test --no-rebuild --print-errorlogs -C "$@" || status=1
-    [ -s "$log" ] || die "no test ran in $1"
-    logs+=("$log")
+    local folder=$1 name=check-${#logs[@]} log
+    # Meson adds the name of any wrapper to that of the log.
+    rm -f "$folder/meson-logs/$name"*.json
+    meson test --no-rebuild --print-errorlogs --logbase "$name" -C "$@" || status=1
+    log=("$folder/meson-logs/$name"*.json)
+    [ -s "${log[0]}" ] || die "no test ran in $folder"
+    logs+=("${log[0]}")
+}
+
+run_sanitized() {
+    local wrapper=(--wrapper "'$root/scripts/under-sanitizers.sh'")
+    run_tests "$build/qemu/obj" --suite backplane "${wrapper[@]}"
+    run_tests "$build/sanitized" --suite unit "${wrapper[@]}"
 }
 
 case $suite in
 '')
-    run_tests "$build/qemu/obj" --suite backplane
+    run_sanitized
+    run_tests "$build/sanitized" --suite fuzz
     run_tests "$build/host"
     ;;
 qtest) run_tests "$build/qemu/obj" --suite backplane ;;
+sanitized) run_sanitized ;;
+fuzz) run_tests "$build/sanitized" --suite fuzz ;;
 unit | cluster | lint) run_tests "$build/host" --suite "$suite" ;;
-*) die "no suite '$suite': there are unit, qtest, cluster and lint" ;;
+*) die "no suite '$suite': there are unit, qtest, sanitized, fuzz, cluster and lint" ;;
 esac
 
 # A TAP program counts by its cases. A skipped case, or a program that fails

@@ -68,6 +68,16 @@ step() {
     printf '%s\n' "$inputs" >"$stamp"
 }
 
+# compile TITLE FOLDER TARGET...: says nothing when there is nothing to do.
+compile() {
+    local title=$1 folder=$2 terminal=0
+    shift 2
+    [ ! -t 1 ] || terminal=1
+    ninja -C "$folder" "$@" |
+        awk -v title="$title" -v terminal="$terminal" \
+            -f "$root/scripts/progress.awk"
+}
+
 digest() {
     cat "$@" | sha256sum | cut -d' ' -f1
 }

@@ -19,6 +19,9 @@ check)
         pciutils perl python3-jsonschema shellcheck sparse yq
     )
     ;;
+sanitizers)
+    wanted=(clang jq libclang-rt-dev lld llvm)
+    ;;
 linux)
     wanted=(cpio kmod libelf-dev make zstd)
     ;;
@@ -38,7 +41,7 @@ plots)
     wanted=(gnuplot-nox)
     ;;
 *)
-    die "usage: $0 build|check|linux|debug-kernel|dissector|package|fresh-root|plots"
+    die "usage: $0 build|check|sanitizers|linux|debug-kernel|dissector|package|fresh-root|plots"
     ;;
 esac
 

@@ -272,6 +272,19 @@ static void test_early_crc(void)
     g_assert_false(srio_frame_is_sound(frame, size));
 }
 
+/* Its format has no granule by which to tell the pad from data. */
+static void test_longest_with_one_crc(void)
+{
+    SrioPacket packet = { .ftype = 12 };
+    uint8_t frame[SRIO_MAX_FRAME];
+    size_t length = SRIO_EARLY_CRC_AT - srio_header_size(&packet, 34), size;
+
+    packet.length = length;
+    size = srio_encode(&packet, 34, frame);
+    g_assert_cmpint(srio_decode(frame, size, 34, &packet), ==, SRIO_DECODED);
+    g_assert_cmpuint(packet.length, ==, length);
+}
+
 static void test_noise(void)
 {
     unsigned seen = 0;
@@ -461,6 +474,8 @@ int main(int argc, char **argv)
                  test_symbol_vector);
     }
     g_test_add_func("/rapidio/packet/early-crc", test_early_crc);
+    g_test_add_func("/rapidio/packet/longest-with-one-crc",
+                    test_longest_with_one_crc);
     g_test_add_func("/rapidio/packet/noise", test_noise);
     g_test_add_func("/rapidio/packet/splitting", test_splitting);
     g_test_add_func("/rapidio/packet/maintenance", test_maintenance);

@@ -12,11 +12,11 @@
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-/* For an array of pointers. */
-#define FOREACH(Type, item, array)                             \
-    for (Type * item, **item##_at = (Type **)(array)->pdata;   \
-         item##_at < (Type **)(array)->pdata + (array)->len && \
-         (item = *item##_at);                                  \
+/* For an array of pointers. An empty one may have no memory to count from. */
+#define FOREACH(Type, item, array)                                          \
+    for (Type * item, **item##_at = (Type **)(array)->pdata;                \
+         item##_at && item##_at < (Type **)(array)->pdata + (array)->len && \
+         (item = *item##_at);                                               \
          item##_at++)
 
 /* A file descriptor, for g_auto(). */

@@ -48,10 +48,10 @@ GArray *entry_items(Entry list);
 GArray *entry_one_or_more(Entry entry);
 
 /* Stops at the first error. */
-#define FOREACH_ENTRY(entry, array)                               \
-    for (Entry *entry = (Entry *)(void *)(array)->data;           \
-         entry < (Entry *)(void *)(array)->data + (array)->len && \
-         !entry->document->error;                                 \
+#define FOREACH_ENTRY(entry, array)                                        \
+    for (Entry *entry = (Entry *)(void *)(array)->data;                    \
+         entry && entry < (Entry *)(void *)(array)->data + (array)->len && \
+         !entry->document->error;                                          \
          entry++)
 
 /* Sets FOUND[i] to the value of KEYS[i], and refuses any other key. */
