@@ -2,6 +2,7 @@
 /* The cable as a QEMU device: its properties and its saved state. */
 #include "qemu/osdep.h"
 #include "qapi/error.h"
+#include "qapi/qapi-types-sockets.h"
 #include "qapi/visitor.h"
 #include "hw/backplane/cable/internal.h"
 #include "hw/backplane/common/vmstate.h"
@@ -254,6 +255,16 @@ static void cable_realize(DeviceState *dev, Error **errp)
     cable_wait_register(cable);
 }
 
+/* A cable is never unplugged, so only one that failed to realize gets here. */
+static void cable_finalize(Object *obj)
+{
+    Cable *cable = CABLE(obj);
+
+    qapi_free_SocketAddress(cable->transport.address);
+    g_clear_pointer(&cable->key.hmac, g_hmac_unref);
+    g_free(cable->capture.first_path);
+}
+
 static Port *cable_get_port(Object *obj)
 {
     return &CABLE(obj)->port;
@@ -313,6 +324,7 @@ static const TypeInfo cable_types[] = {
         .name = TYPE_CABLE,
         .parent = TYPE_DEVICE,
         .instance_size = sizeof(Cable),
+        .instance_finalize = cable_finalize,
         .class_init = cable_class_init,
         .interfaces = cable_interfaces,
     },

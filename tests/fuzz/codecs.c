@@ -6,6 +6,7 @@
  */
 #include "input.h"
 
+#include "backplane/admission.h"
 #include "backplane/asi-endpoint.h"
 #include "backplane/capture.h"
 #include "backplane/ht-wire.h"
@@ -286,11 +287,65 @@ static void capture(Input *in)
     }
 }
 
+static void sign(const void *key, const void *data, size_t size, uint8_t *mac)
+{
+    g_autoptr(GHmac) hmac = g_hmac_new(G_CHECKSUM_SHA256, key, strlen(key));
+
+    g_hmac_update(hmac, data, size);
+    g_hmac_get_digest(hmac, mac, &(gsize){ ADMISSION_SIZE });
+}
+
+static AdmissionVerdict pass_in_pieces(Input *in, const uint8_t *record,
+                                       Admission *to)
+{
+    AdmissionVerdict verdict = ADMISSION_PENDING;
+
+    for (size_t at = 0, count; at < sizeof(AdmissionRecord) && !verdict;
+         at += count) {
+        void *room = admission_room(to, &count);
+
+        count -= take_below(in, count);
+        memcpy(room, record + at, count);
+        verdict = admission_take(to, count);
+    }
+    return verdict;
+}
+
+/* A listener admits just those who have its key, and whose records are whole.
+ */
+static void admission(Input *in)
+{
+    bool is_honest = !take_one_in(in, 4);
+    Admission ends[2] = { { true, sign, is_honest ? "ours" : "another" },
+                          { false, sign, "ours" } };
+    AdmissionVerdict verdicts[2] = {};
+
+    for (unsigned int i = 0; i < 2; i++) {
+        ends[i].nonce[0] = 1 + i;
+        admission_start(&ends[i]);
+    }
+    for (unsigned int from = 0; ends[from].must_send && !verdicts[!from];
+         from = !from) {
+        uint8_t record[sizeof(AdmissionRecord)];
+
+        memcpy(record, &ends[from].out, sizeof(record));
+        ends[from].must_send = false;
+        while (take_one_in(in, 4)) {
+            size_t at = take_below(in, sizeof(record));
+
+            record[at] = take(in, 1);
+        }
+        is_honest &= !memcmp(record, &ends[from].out, sizeof(record));
+        verdicts[!from] = pass_in_pieces(in, record, &ends[!from]);
+    }
+    g_assert_cmpint(verdicts[1] == ADMISSION_GRANTED, ==, is_honest);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static void (*const codecs[])(Input * in) = {
-        rapidio_packet, rapidio_aim, rapidio_symbol, rapidio_line,
-        asi_packet,     ht_burst,    split,          capture,
+        rapidio_packet, rapidio_aim, rapidio_symbol, rapidio_line, asi_packet,
+        ht_burst,       split,       capture,        admission,
     };
     Input in = { data, size };
 

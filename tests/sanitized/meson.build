@@ -80,6 +80,7 @@ sanitized_qemu = declare_dependency(
 link_roms = ['ln', '-sfn', qemu_obj / 'qemu-bundle', '@OUTPUT@']
 roms = custom_target(output: 'qemu-bundle', command: link_roms)
 
-executable('qemu-system-x86_64', 'exact-frames.c',
+executable('qemu-system-x86_64', 'exact-frames.c', 'qemu-leaks.c',
+           link_args: '-Wl,--wrap=qemu_irq_intercept_in',
            objects: [qemu_main, plain_objects],
            dependencies: sanitized_qemu, link_depends: [qemu_utilities, roms])
