@@ -14,6 +14,7 @@ LLVM_PROFILE_FILE=$folder/%m.profraw "$root/scripts/check.sh" sanitized || statu
 llvm-profdata merge -sparse -o "$folder/all.profdata" "$folder"/*.profraw
 
 what=(-instr-profile "$folder/all.profdata"
+    -path-equivalence "$build/sanitized/../..,$root"
     "$build/sanitized/tests/sanitized/qemu-system-x86_64")
 for program in "$build"/sanitized/tests/unit/*-test; do
     what+=(-object "$program")

@@ -127,10 +127,15 @@ static void set_on_all(Input *in)
     }
 }
 
+/* Turns on flow control everywhere, and sends a PDU under it. */
 static void bind_ring(FuzzCard *card, Input *in)
 {
     unsigned number = take_below(in, SENDERS);
     uint32_t ring = SREP_SEND_RING(number), mode = take_below(in, 5);
+    uint32_t flow = BP_PUT(SREP_FLOW_ARBITRATION, take_below(in, 3));
+    SrepSendDescriptor d = { card->area + AREA_BUFFERS,
+                             .control = SREP_STREAM };
+    uint32_t inbox = SREP_RECEIVE_RING(0, take_below(in, SREP_QUEUES));
 
     for (unsigned i = 0; i < rig->cards->len; i++) {
         FuzzCard *each = rig->cards->pdata[i];
@@ -142,14 +147,20 @@ static void bind_ring(FuzzCard *card, Input *in)
         reg_write(each, control,
                   reg_read(each, control) | SRIO_CONTROL_ARBITRATION |
                       SRIO_CONTROL_FLOW_PARTICIPANT);
+        reg_write(each, inbox + SREP_RING_WATERMARKS,
+                  BP_PUT(SREP_WATERMARK_XON, 2));
     }
     reg_write(card, ring + SREP_RING_SIZE, 0);
-    reg_write(card, ring + SREP_RING_FLOW, take_number(in));
+    bend_words(in, &flow, sizeof(flow));
+    reg_write(card, ring + SREP_RING_FLOW, flow);
     reg_write(card, ring + SREP_RING_TARGET, take_id(in, id_of(card)));
     reg_write(card, ring + SREP_RING_STREAM,
               SREP_STREAM_BOUND ^ take_number(in));
     reg_write(card, ring + SREP_RING_RATE, take_number(in));
     open_ring(card, ring, number);
+    d.dest_id = take_id(in, id_of(card));
+    d.length = take_length(in, 1024);
+    post(card, ring, number, &d, sizeof(d));
 }
 
 static void touch_shared_memory(FuzzCard *card, Input *in)
