@@ -35,6 +35,7 @@ backplane_qtests = [
   'cable-aim',
   'cable-capture',
   'cable-fault',
+  'cable-key',
   'circular',
   'device-fault',
   'hot-plug',

@@ -27,9 +27,6 @@ static const char topology[] =
     "  - [y.as0, s1.0]\n";
 /* clang-format on */
 
-#define FROM(end) "backplane.from==\"" end "\" && "
-#define OUTBOUND  "frame.packet_flags_direction==2"
-#define INBOUND   "frame.packet_flags_direction==1"
 #define NO_ERRORS \
     "0 backplane.bad_checksum || backplane.lost || backplane.malformed"
 

@@ -7,6 +7,10 @@
 
 #define CAPTURE "capture.pcapng"
 
+#define FROM(end) "backplane.from==\"" end "\" && "
+#define OUTBOUND  "frame.packet_flags_direction==2"
+#define INBOUND   "frame.packet_flags_direction==1"
+
 #define start_capture(...) \
     backplane_ok("capture", "--background", "-w", CAPTURE, ##__VA_ARGS__)
 

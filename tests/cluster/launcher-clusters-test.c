@@ -169,12 +169,68 @@ static void test_failed_boot(void)
     assert_nothing_left();
 }
 
+static void assert_private(const char *path)
+{
+    GStatBuf status;
+
+    g_assert_no_errno(g_lstat(path, &status));
+    g_assert_cmphex(status.st_mode, ==, S_IFDIR | 0700);
+}
+
+/* Whatever the umask, and however the outer folder was left. */
+static void test_private_folder(void)
+{
+    scratch_file("pair.yaml", FIRMWARE_PAIR("", ""));
+    g_free(output_of(
+        shell("rm -rf backplane; umask 0; \"$0\" up $1", "pair.yaml")));
+    assert_private("backplane");
+    assert_private("backplane/pair");
+    assert_prints_exactly(shell("find $1 -type s | sort", "."),
+                          "./backplane/pair/a.gdb\n./backplane/pair/b.gdb\n"
+                          "./backplane/pair/control\n./backplane/pair/link0\n");
+
+    g_assert_no_errno(g_chmod("backplane", 0755));
+    g_assert_no_errno(g_chmod("backplane/pair", 0711));
+    backplane_ok("status");
+    assert_private("backplane");
+    assert_private("backplane/pair");
+
+    g_assert_no_errno(g_chmod("backplane/pair", 0770));
+    assert_failure(backplane("status"), 1,
+                   "cluster pair: others can write to it");
+    g_assert_no_errno(g_chmod("backplane/pair", 0700));
+    cluster_down();
+}
+
 static void test_unsafe_folder(void)
 {
+    /* An ordinary user cannot give a folder away, but can mount one of root's.
+     */
+    const char *as_anothers = getuid()
+                                  ? "unshare -rm sh -c 'mount --rbind /usr "
+                                    "backplane && \"$0\" up $1' \"$0\" $1"
+                                  : "chown 65534 backplane && \"$0\" up $1";
+
+    scratch_file("one.yaml", ONE_FIRMWARE(""));
     backplane_ok("list");
     g_assert_no_errno(g_chmod("backplane", 0777));
     assert_failure(backplane("list"), 1, "others can write to it");
     g_assert_no_errno(g_chmod("backplane", 0700));
+    assert_failure(shell(as_anothers, "one.yaml"), 1,
+                   "backplane: it belongs to another user");
+
+    g_assert_no_errno(g_rmdir("backplane"));
+    g_assert_no_errno(g_mkdir("elsewhere", 0700));
+    g_assert_no_errno(symlink("elsewhere", "backplane"));
+    assert_failure(backplane("up", "one.yaml"), 1,
+                   "backplane: it is a symbolic link");
+    g_assert_no_errno(g_rmdir("elsewhere"));
+    g_assert_no_errno(g_unlink("backplane"));
+
+    scratch_file("backplane", "");
+    assert_failure(backplane("up", "one.yaml"), 1,
+                   "backplane: Not a directory");
+    g_assert_no_errno(g_unlink("backplane"));
 }
 
 int main(int argc, char **argv)
@@ -189,6 +245,7 @@ int main(int argc, char **argv)
     g_test_add_func("/clusters/failed-up", test_failed_up);
     g_test_add_func("/clusters/link-stays-down", test_link_stays_down);
     g_test_add_func("/clusters/failed-boot", test_failed_boot);
+    g_test_add_func("/clusters/private-folder", test_private_folder);
     g_test_add_func("/clusters/unsafe-folder", test_unsafe_folder);
     return g_test_run();
 }

@@ -63,6 +63,7 @@ static void test_same_keys(void)
         { ".definitions.node", "nodes: {a: {zzz: 1}}" },
         { ".definitions.\"rapidio-host\"",
           "nodes: {a: {guest: firmware, rapidio: {zzz: 1}}}" },
+        { ".definitions.host", "hosts: {h: {zzz: 1}}" },
         { ".definitions.link", LINK("zzz: 1") },
         { ".definitions.step", NODES "steps: [zzz: 1]" },
     };
@@ -104,7 +105,7 @@ static void test_same_properties(void)
                             *type, reserved, source_path(SCHEMA)));
         g_autofree char *schema = output_of(
             shell("jq -r --arg type \"$1\" '.definitions[$type].properties | "
-                  "del(.type, .process, .members) | keys[]' \"$2\"",
+                  "del(.type, .process, .members, .host) | keys[]' \"$2\"",
                   *type, source_path(SCHEMA)));
 
         g_assert_cmpstr(schema, ==, qemu);
@@ -123,6 +124,13 @@ static void test_same_verdicts(void)
         { true, "nodes: {a: {guest: linux, memory: 1 GiB, iommu: off}}" },
         { true, "nodes: {a: &a {guest: linux, cpus: '2'}, b: {<<: *a}}" },
         { true, NODES "steps: [{node: a, run: info, status: failure}]" },
+        { true,
+          "hosts: {g: 'fd00::1', h: , i: {port: 1}}\n"
+          "nodes: {a: {guest: linux, host: g}, b: {guest: linux, host: h}}\n"
+          "switches: {s: {type: asi-switch, host: i}}" },
+        { false,
+          "hosts: {h: '10.0.0.1:80'}\nnodes: {a: {guest: linux, host: h}}" },
+        { false, "hosts: {h: {port: 0}}\nnodes: {a: {guest: linux, host: h}}" },
         { false, "seed: 1" },
         { false, "nodes: {a: {cpus: 1}}" },
         { false, "nodes: {a: {guest: linus}}" },

@@ -4,7 +4,7 @@ cluster_fixture = declare_dependency(
   dependencies: gio,
   include_directories: contracts,
   link_with: static_library(
-    'cluster-fixture', 'fixture.c', 'rapidio.c', backplane_lib_sources,
+    'cluster-fixture', 'fixture.c', 'network.c', 'rapidio.c', backplane_lib_sources,
     include_directories: contracts,
     c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
     dependencies: gio))
@@ -15,6 +15,10 @@ cluster_tests = [
   'asi-manager',
   'capture',
   'decode',
+  'hosts-command',
+  'hosts-network',
+  'hosts-run',
+  'hosts-topology',
   'launcher-clusters',
   'launcher-firmware',
   'launcher-linux',

@@ -129,6 +129,30 @@ int channel_open_pipe(Channel *channel, DataFunc *received, void *opaque)
     return ends[1];
 }
 
+void channel_pause(Channel *channel, bool paused)
+{
+    if (paused) {
+        g_clear_handle_id(&channel->reader, g_source_remove);
+    } else if (channel->open && !channel->reader) {
+        channel->reader =
+            g_unix_fd_add(channel->fd, G_IO_IN, on_readable, channel);
+    }
+}
+
+void channel_move(Channel *to, Channel *from)
+{
+    channel_pause(from, true);
+    g_clear_handle_id(&from->writer, g_source_remove);
+    channel_clear(to);
+    *to = *from;
+    *from = (Channel){};
+    to->received = NULL;
+    channel_pause(to, false);
+    if (channel_unsent(to)) {
+        flush(to);
+    }
+}
+
 void channel_close(Channel *channel)
 {
     if (channel->open) {

@@ -21,6 +21,10 @@ void channel_open(Channel *channel, int fd, DataFunc *received, void *opaque);
 /* Opens a channel on a new socket or pipe, and returns its other end or -1. */
 int channel_open_socket(Channel *channel, DataFunc *received, void *opaque);
 int channel_open_pipe(Channel *channel, DataFunc *received, void *opaque);
+/* Hands an open or closed channel over, with what it has not read or sent. */
+void channel_move(Channel *to, Channel *from);
+/* While it is paused it reads nothing, which holds the sender back. */
+void channel_pause(Channel *channel, bool paused);
 void channel_close(Channel *channel);
 void channel_clear(Channel *channel);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Channel, channel_clear)

@@ -10,10 +10,10 @@
 #define MAX_OPTIONS 16
 
 static const Command *const command_lists[] = {
-    boot_commands,   exec_commands,  watch_commands, gdb_commands,
-    node_commands,   saved_commands, link_commands,  device_commands,
-    status_commands, top_commands,   graph_commands, capture_commands,
-    decode_commands, help_commands,
+    boot_commands,   exec_commands,   watch_commands, gdb_commands,
+    node_commands,   saved_commands,  link_commands,  device_commands,
+    status_commands, top_commands,    graph_commands, capture_commands,
+    decode_commands, keygen_commands, help_commands,
 };
 
 static const Option common_options[] = {

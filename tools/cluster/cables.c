@@ -4,6 +4,7 @@
 #include "cluster/asi.h"
 #include "cluster/hotplug.h"
 #include "cluster/rapidio.h"
+#include "hosts/share.h"
 
 #define SECONDS_TO_COME_UP 20
 
@@ -103,6 +104,18 @@ static bool lacks_a_card(const Cluster *cluster, const Link *link)
            is_unplugged(node_at(cluster, &ends[1]), ends[1].port);
 }
 
+/* Only a caller knows why it does not get through, as past a firewall. */
+static void warn_of_link(const Cluster *cluster, Session *session,
+                         const LinkEnd *ends)
+{
+    g_autoptr(JsonNode) cause =
+        end_get(cluster, &ends[1], ends[1].cable, "error");
+    const char *text = cause ? json_node_get_string(cause) : "";
+
+    session_complain(session, "warning: the link from %s to %s is not up%s%s",
+                     ends[0].name, ends[1].name, *text ? ": " : "", text);
+}
+
 static bool await_link(Cluster *cluster, Session *session, const Link *link,
                        gint64 deadline, GError **error)
 {
@@ -115,9 +128,7 @@ static bool await_link(Cluster *cluster, Session *session, const Link *link,
             return false;
         }
         if (g_get_monotonic_time() > deadline) {
-            session_complain(session,
-                             "warning: the link from %s to %s is not up",
-                             ends[0].name, ends[1].name);
+            warn_of_link(cluster, session, ends);
             break;
         }
         task_sleep(POLL_SECONDS);
@@ -140,7 +151,9 @@ static void add_neighbours(GPtrArray *words, const Cluster *cluster,
             }
             nodes = end_neighbours(end);
             FOREACH(Machine, far, nodes) {
-                if (far->is_linux) {
+                if (far->is_linux &&
+                    node_state(cluster->nodes->pdata[far->index]) !=
+                        NODE_UNREACHABLE) {
                     add_printf(words, "%s", far->name);
                 }
             }
@@ -183,6 +196,7 @@ static bool await_all(Cluster *cluster, Session *session,
     double limit = MIN(SECONDS_TO_COME_UP, cluster->topology->boot_timeout);
     gint64 deadline = deadline_in(limit);
 
+    shares_refresh(cluster, false);
     FOREACH(Link, link, links) {
         if (!await_link(cluster, session, link, deadline, error)) {
             return false;

@@ -7,6 +7,7 @@
 
 #include "backplane/capture.h"
 #include "cluster/cables.h"
+#include "hosts/tap.h"
 #include "qemu/arguments.h"
 
 #include <errno.h>
@@ -32,6 +33,7 @@ typedef struct Tap {
     bool inbound;
     GPid tapped; /* the QEMU that has been asked */
     Channel fifo;
+    FarTap far;    /* in place of that, for an end on another host */
     guint64 drops; /* that its records have told of */
 } Tap;
 
@@ -46,6 +48,7 @@ struct Capture {
     Session *session;
     char *path;
     int file;
+    bool one_way;
     guint64 limit;
     gint64 deadline;
 
@@ -118,6 +121,25 @@ static bool set_capture(Tap *tap, const char *path, GError **error)
                    json_node_init_string(json_node_alloc(), path), error);
 }
 
+/* Each stream starts afresh, and uses the FIFO's buffer. */
+static bool update_far_tap(Tap *tap, GError **error)
+{
+    channel_clear(&tap->fifo);
+    tap->fifo.unread = g_byte_array_new();
+    tap->drops = 0;
+    return far_tap_update(&tap->far, error);
+}
+
+static Tap *first_stale_tap(const Capture *capture)
+{
+    FOREACH(Tap, tap, capture->taps) {
+        if (far_tap_is_stale(&tap->far)) {
+            return tap;
+        }
+    }
+    return NULL;
+}
+
 static bool open_tap(Tap *tap, GError **error)
 {
     Capture *capture = tap->capture;
@@ -131,7 +153,8 @@ static bool open_tap(Tap *tap, GError **error)
     g_auto(Fd) fifo = -1;
     bool opened;
 
-    if (!node->process.pid || tap->tapped == node->process.pid) {
+    if (!node->process.pid || tap->tapped == node->process.pid ||
+        (capture->one_way && tap->inbound)) {
         return true;
     }
     tap->tapped = node->process.pid;
@@ -162,6 +185,9 @@ static void close_tap(void *item, void *unused)
 
     if (tap->tapped && tap->tapped == node->process.pid) {
         set_capture(tap, "", NULL);
+    }
+    if (tap->far.share) {
+        far_tap_close(&tap->far, deadline_in(SECONDS_TO_DRAIN));
     }
     WAIT_UNTIL(!tap->fifo.open, deadline_in(SECONDS_TO_DRAIN));
     channel_clear(&tap->fifo);
@@ -284,9 +310,13 @@ static void run(void *opaque)
     g_autoptr(Capture) capture = opaque;
 
     while (!should_end(capture)) {
-        WAIT_UNTIL(capture->arrivals->len || should_end(capture),
+        WAIT_UNTIL(capture->arrivals->len || first_stale_tap(capture) ||
+                       should_end(capture),
                    capture->deadline);
         merge(capture);
+        if (!should_end(capture) && first_stale_tap(capture)) {
+            update_far_tap(first_stale_tap(capture), &capture->error);
+        }
         task_sleep(SECONDS_TO_GATHER);
     }
     capture->stopping = true;
@@ -313,13 +343,25 @@ static bool has_link(const Capture *capture, const Link *link)
     return false;
 }
 
-static bool check_free(const GPtrArray *ends, GError **error)
+static bool taps_end(const Capture *capture, const LinkEnd *end)
+{
+    FOREACH(Tap, tap, capture->taps) {
+        if (tap->end == end && !(capture->one_way && tap->inbound)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool check_free(const CaptureOrder *order, GError **error)
 {
     for (GSList *item = captures; item; item = item->next) {
         const Capture *other = item->data;
 
-        FOREACH(LinkEnd, end, ends) {
-            if (!other->ended && has_link(other, end->link)) {
+        FOREACH(LinkEnd, end, order->ends) {
+            if (!other->ended &&
+                (taps_end(other, end) ||
+                 (!order->one_way && taps_end(other, far_end(end))))) {
                 return fail(error,
                             "%s is being captured already, to %s; 'backplane "
                             "capture --stop %s' ends that",
@@ -332,9 +374,14 @@ static bool check_free(const GPtrArray *ends, GError **error)
 
 static void add_tap(Capture *capture, const LinkEnd *end, bool inbound)
 {
-    Tap tap = { capture, end, capture->taps->len / 2, inbound };
+    Tap *tap = g_new(Tap, 1);
 
-    g_ptr_array_add(capture->taps, g_memdup2(&tap, sizeof(tap)));
+    *tap = (Tap){ capture, end, capture->taps->len / 2, inbound };
+    if (!capture->one_way) {
+        tap->far = (FarTap){ node_at(capture->cluster, end)->share, end,
+                             on_data, tap };
+    }
+    g_ptr_array_add(capture->taps, tap);
 }
 
 static Capture *capture_new(Cluster *cluster, const CaptureOrder *order)
@@ -346,6 +393,7 @@ static Capture *capture_new(Cluster *cluster, const CaptureOrder *order)
         .session = order->session,
         .path = g_strdup(order->path),
         .file = -1,
+        .one_way = order->one_way,
         .limit = order->count,
         .interfaces = g_new0(Interface, order->ends->len),
         .taps = g_ptr_array_new_full(2, g_free),
@@ -417,6 +465,9 @@ static bool open_taps(Capture *capture, GError **error)
     FOREACH(Tap, tap, capture->taps) {
         const Node *node = node_at(capture->cluster, tap->end);
 
+        if (tap->far.share && !update_far_tap(tap, error)) {
+            return false;
+        }
         WAIT_UNTIL(!node->changing || node->released, FOREVER);
         if (!open_tap(tap, error) && !node->stopping && node->process.pid) {
             return false;
@@ -431,7 +482,7 @@ Capture *capture_start(Cluster *cluster, const CaptureOrder *order,
 {
     g_autoptr(Capture) capture = NULL;
 
-    if (!check_free(order->ends, error)) {
+    if (!check_free(order, error)) {
         return NULL;
     }
     capture = capture_new(cluster, order);

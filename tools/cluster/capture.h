@@ -11,6 +11,7 @@ typedef struct CaptureOrder {
     Session *session; /* whose going ends it; NULL in the background */
     guint64 count;    /* of packets, or 0 */
     double seconds;   /* or 0 */
+    bool one_way;     /* only what the ends send, for another host */
 } CaptureOrder;
 
 typedef struct Capture Capture;

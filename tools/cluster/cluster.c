@@ -6,6 +6,7 @@
 #include "cluster/cluster.h"
 
 #include "cli/client.h"
+#include "hosts/share.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
@@ -34,7 +35,7 @@ static bool serve(Session *session, GError **error)
         session->status = STATUS_USAGE;
         return fail(error, "an older launcher runs this cluster: restart it");
     }
-    if (command->serve(&supervised, session, error)) {
+    if (route_command(&supervised, session, error)) {
         return true;
     }
     session->status =
@@ -74,6 +75,15 @@ static Session *start_session(int socket)
     return session;
 }
 
+void cluster_serve_visitor(Cluster *cluster, int socket)
+{
+    Session *session = session_new(socket);
+
+    session->is_visitor = true;
+    cluster->sessions++;
+    session_main(session);
+}
+
 static gboolean on_caller(int listener, GIOCondition condition, void *unused)
 {
     int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
@@ -94,11 +104,11 @@ static void stop_nodes(Cluster *cluster)
 {
     gint64 deadline = deadline_in(SECONDS_TO_QUIT);
 
-    FOREACH(Node, node, cluster->nodes) {
+    FOREACH(Node, node, cluster->own_nodes) {
         node->log.echo = NULL;
         node_quit(node);
     }
-    FOREACH(Node, node, cluster->nodes) {
+    FOREACH(Node, node, cluster->own_nodes) {
         node_await_end(node, deadline);
     }
 }
@@ -112,12 +122,20 @@ static void supervise(Cluster *cluster, int founder)
     g_unix_signal_add(SIGINT, on_signal, NULL);
     g_unix_signal_add(SIGTERM, on_signal, NULL);
     cluster->nodes = g_ptr_array_new();
+    cluster->own_nodes = g_ptr_array_sized_new(1);
+    cluster->shares = g_ptr_array_sized_new(1);
     FOREACH(Machine, machine, cluster->topology->machines) {
-        g_ptr_array_add(cluster->nodes, node_new(cluster->topology, machine));
+        Node *node = node_new(cluster->topology, machine);
+
+        g_ptr_array_add(cluster->nodes, node);
+        if (!machine->is_remote) {
+            g_ptr_array_add(cluster->own_nodes, node);
+        }
     }
     cluster->founder = start_session(founder);
 
     WAIT_UNTIL(cluster->ending, FOREVER);
+    shares_close();
     stop_nodes(cluster);
     WAIT_UNTIL(!cluster->builds && !cluster->captures, FOREVER);
     g_source_remove(listening);
@@ -233,11 +251,16 @@ Node *cluster_node(const Cluster *cluster, const char *name, GError **error)
 {
     const Machine *machine = topology_machine(cluster->topology, name, error);
 
+    if (machine && machine->is_remote) {
+        fail(error, "node %s is on host %s: give this command there", name,
+             machine->host->name);
+        return NULL;
+    }
     return machine ? cluster->nodes->pdata[machine->index] : NULL;
 }
 
 static bool add_nodes(const Cluster *cluster, GPtrArray *nodes,
-                      const char *text, GError **error)
+                      const char *text, bool only_own, GError **error)
 {
     g_autoptr(GPtrArray) names = names_in(text, error);
 
@@ -245,8 +268,14 @@ static bool add_nodes(const Cluster *cluster, GPtrArray *nodes,
         return false;
     }
     FOREACH(char, name, names) {
-        Node *node = cluster_node(cluster, name, error);
+        const Machine *machine =
+            topology_machine(cluster->topology, name, NULL);
+        Node *node;
 
+        if (only_own && machine && machine->is_remote) {
+            continue;
+        }
+        node = cluster_node(cluster, name, error);
         if (!node) {
             return false;
         }
@@ -257,16 +286,28 @@ static bool add_nodes(const Cluster *cluster, GPtrArray *nodes,
     return true;
 }
 
-GPtrArray *cluster_nodes(const Cluster *cluster, GStrv names, GError **error)
+static GPtrArray *find_nodes(const Cluster *cluster, GStrv names, bool only_own,
+                             GError **error)
 {
     g_autoptr(GPtrArray) nodes = g_ptr_array_sized_new(1);
 
     for (; *names; names++) {
-        if (!add_nodes(cluster, nodes, *names, error)) {
+        if (!add_nodes(cluster, nodes, *names, only_own, error)) {
             return NULL;
         }
     }
     return g_steal_pointer(&nodes);
+}
+
+GPtrArray *cluster_nodes(const Cluster *cluster, GStrv names, GError **error)
+{
+    return find_nodes(cluster, names, false, error);
+}
+
+GPtrArray *cluster_own_nodes(const Cluster *cluster, GStrv names,
+                             GError **error)
+{
+    return find_nodes(cluster, names, true, error);
 }
 
 Node *node_at(const Cluster *cluster, const LinkEnd *end)
@@ -279,6 +320,9 @@ bool check_wanted(const Cluster *cluster, const Session *session,
 {
     if (session_abandoned(session)) {
         return fail(error, "interrupted");
+    }
+    if (session == cluster->founder && !check_shares(cluster, error)) {
+        return false;
     }
     return !cluster->ending || fail(error, "the cluster was taken down");
 }

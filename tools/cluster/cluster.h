@@ -11,7 +11,11 @@ struct Cluster {
     char *name;
     char *user_folder; /* in which the founder was */
     Claim claim;
-    GPtrArray *nodes;
+    GPtrArray *nodes;     /* one for each machine */
+    GPtrArray *own_nodes; /* those that this host runs */
+    GPtrArray *shares;    /* one for each host; empty unless there is `share` */
+    Share *share;         /* this host's */
+    GHmac *key;
     Session *founder; /* until its command has ended */
     unsigned sessions;
     unsigned builds;
@@ -31,12 +35,22 @@ int cluster_found(Topology *topology, const char *name, bool fleeting,
 /* Waits until every node and socket is gone. */
 void cluster_end(Cluster *cluster);
 
+/* Serves a command from another host's supervisor. Takes SOCKET. */
+void cluster_serve_visitor(Cluster *cluster, int socket);
+
+/* It refuses a node that another host runs. */
 Node *cluster_node(const Cluster *cluster, const char *name, GError **error);
 /* The nodes that NAMES, which may be ranges, stand for. */
 GPtrArray *cluster_nodes(const Cluster *cluster, GStrv names, GError **error);
+/* For a command that each host serves: the same, less those of the others. */
+GPtrArray *cluster_own_nodes(const Cluster *cluster, GStrv names,
+                             GError **error);
 Node *node_at(const Cluster *cluster, const LinkEnd *end);
 
-/* Fails once the user has given up, or the cluster is going down. */
+/*
+ * Fails once the user has given up, the cluster is going down, or this is a run
+ * that has failed on another host.
+ */
 bool check_wanted(const Cluster *cluster, const Session *session,
                   GError **error);
 

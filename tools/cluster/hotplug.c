@@ -19,7 +19,7 @@ static bool is_present(Node *node, const char *id)
 bool is_unplugged(Node *node, const Device *device)
 {
     return device->hotplug && !is_present(node, device->name) &&
-           node->process.pid && !node->qmp.silent && !node->qmp.stuck;
+           node_answers(node);
 }
 
 static bool check_slot(const Node *node, const Device *device, GError **error)

@@ -2,9 +2,12 @@
 #include "cluster/node.h"
 
 #include "guest/role.h"
+#include "hosts/share.h"
 #include "qemu/arguments.h"
 
 #include <fcntl.h>
+
+#define SECONDS_TO_ANSWER 5
 
 static void lose_jobs(Node *node, const char *reason)
 {
@@ -58,6 +61,17 @@ void node_drain(Node *node)
     channel_drain(&node->serial);
     channel_drain(&node->messages);
     channel_drain(&node->qmp.channel);
+}
+
+static void ping(void *node, void *unused)
+{
+    qmp_ping(&((Node *)node)->qmp, SECONDS_TO_ANSWER);
+    node_drain(node);
+}
+
+void nodes_ping(const GPtrArray *nodes)
+{
+    task_for_each(nodes, ping, NULL);
 }
 
 static void close_channels(Node *node)
@@ -115,6 +129,9 @@ bool node_guest_is_ready(const Node *node)
 
 NodeState node_state(const Node *node)
 {
+    if (node->share) {
+        return node->reported.state;
+    }
     if (!node->process.pid) {
         return node->death ? NODE_DEAD : NODE_STOPPED;
     }
@@ -130,9 +147,10 @@ NodeState node_state(const Node *node)
 const char *node_state_name(const Node *node)
 {
     static const char *const names[] = {
-        [NODE_STOPPED] = "stopped", [NODE_DEAD] = "dead",
-        [NODE_BOOTING] = "booting", [NODE_RUNNING] = "running",
-        [NODE_PAUSED] = "paused",   [NODE_PANICKED] = "panicked",
+        [NODE_STOPPED] = "stopped",         [NODE_DEAD] = "dead",
+        [NODE_BOOTING] = "booting",         [NODE_RUNNING] = "running",
+        [NODE_PAUSED] = "paused",           [NODE_PANICKED] = "panicked",
+        [NODE_UNREACHABLE] = "unreachable",
     };
 
     return names[node_state(node)];
@@ -140,12 +158,25 @@ const char *node_state_name(const Node *node)
 
 bool node_is_silent(const Node *node)
 {
-    return node->process.pid && node->qmp.silent;
+    return node->share ? node->reported.silent
+                       : node->process.pid && node->qmp.silent;
+}
+
+bool node_answers(const Node *node)
+{
+    NodeState state = node_state(node);
+
+    return state != NODE_STOPPED && state != NODE_DEAD &&
+           state != NODE_UNREACHABLE && !node_is_silent(node) &&
+           !node->qmp.stuck;
 }
 
 /* QEMU's count will not do for a PC, whose BIOS resets it a second time. */
 unsigned node_boots(const Node *node)
 {
+    if (node->share) {
+        return node->reported.boots;
+    }
     if (node->machine->is_linux) {
         return node->agent.boots;
     }
@@ -265,6 +296,9 @@ bool node_tell(Node *node, const char *command, GError **error)
 
 JsonNode *node_get(Node *node, const char *id, const char *property)
 {
+    if (node->share) {
+        return share_get(node, id, property);
+    }
     return node->process.pid && !node->qmp.silent
                ? qmp_get(&node->qmp, id, property, NULL)
                : NULL;
@@ -283,6 +317,16 @@ bool node_check_alive(const Node *node, GError **error)
     }
     if (node->death && !node_has_finished(node)) {
         return fail(error, "node %s died: %s", node->name, node->death);
+    }
+    return true;
+}
+
+bool nodes_check_alive(const GPtrArray *nodes, GError **error)
+{
+    FOREACH(Node, node, nodes) {
+        if (!node_check_alive(node, error)) {
+            return false;
+        }
     }
     return true;
 }
@@ -315,6 +359,9 @@ bool node_run(Node *node, Job *job, GError **error)
 
     if (!JOB_WAIT(job, !node->saver || node->saver == job->session)) {
         return job_fail(job, error);
+    }
+    if (node->share) {
+        return share_run(node, job, error);
     }
     if (!check_takes_jobs(node, error)) {
         return false;

@@ -16,13 +16,24 @@ typedef enum NodeState {
     NODE_RUNNING,
     NODE_PAUSED,
     NODE_PANICKED,
+    NODE_UNREACHABLE, /* its host is */
 } NodeState;
+
+typedef struct Share Share;
 
 typedef struct Node {
     const char *name;
     const Topology *topology;
     Machine *machine;
     Log log;
+
+    /* If another host runs it, it has no process here, and only these. */
+    Share *share;
+    struct {
+        NodeState state;
+        unsigned boots;
+        bool silent;
+    } reported;
 
     Process process;
     Qmp qmp;
@@ -51,6 +62,8 @@ NodeState node_state(const Node *node);
 const char *node_state_name(const Node *node);
 /* Its QEMU has left a ping unanswered, and is asked for no property. */
 bool node_is_silent(const Node *node);
+/* It has a QEMU that answers, on whichever host. */
+bool node_answers(const Node *node);
 /* It has booted, whether or not it is running now. */
 bool node_guest_is_ready(const Node *node);
 /* How often the guest has come up. */
@@ -71,8 +84,11 @@ bool node_tell(Node *node, const char *command, GError **error);
 JsonNode *node_get(Node *node, const char *id, const char *property);
 /* Takes in all that the node has said by now. */
 void node_drain(Node *node);
-/* Fails if it is dead or has panicked. */
+/* The same, after finding out whose QEMU is silent. */
+void nodes_ping(const GPtrArray *nodes);
+/* These fail if one is dead or has panicked. */
 bool node_check_alive(const Node *node, GError **error);
+bool nodes_check_alive(const GPtrArray *nodes, GError **error);
 /* Its firmware has no monitor, and has powered off to say that all is well. */
 bool node_has_finished(const Node *node);
 

@@ -6,6 +6,7 @@
 #include "cluster/metro.h"
 #include "guest/image-cache.h"
 #include "guest/image.h"
+#include "hosts/muster.h"
 
 #include <fcntl.h>
 
@@ -176,9 +177,14 @@ bool startup_await(const Startup *startup, GError **error)
             g_ptr_array_add(links, link);
         }
     }
-    return await_guests(startup, error) &&
-           (startup->restored ? await_known_links : await_links)(
-               cluster, startup->session, links, error);
+    if (!await_guests(startup, error)) {
+        return false;
+    }
+    if (cluster->share && startup->session == cluster->founder) {
+        return muster_links(cluster, startup->session, links, error);
+    }
+    return (startup->restored ? await_known_links : await_links)(
+        cluster, startup->session, links, error);
 }
 
 static void locate_modules_of(void *node, void *session)

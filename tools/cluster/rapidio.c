@@ -3,6 +3,7 @@
 
 #include "backplane/firmware.h"
 #include "cluster/cables.h"
+#include "hosts/share.h"
 #include "topology/rapidio.h"
 
 #define SECONDS_TO_REPLY 20
@@ -132,17 +133,26 @@ static bool has_any(const GPtrArray *ends, const GPtrArray *links)
 static void scan_from(Cluster *cluster, Session *session, LinkEnd *host,
                       const GPtrArray *links, GPtrArray *seen)
 {
+    Share *keeper = node_at(cluster, host)->share;
     g_autoptr(GPtrArray) ends = NULL;
+    g_auto(Channel) lock = {};
 
-    WAIT_UNTIL(!cluster->scanning, FOREVER);
-    cluster->scanning = true;
+    /* Hosts take turns by the lock of the one that has the fabric's host. */
+    if (keeper) {
+        share_lock_scanning(keeper, &lock);
+    } else {
+        WAIT_UNTIL(!cluster->scanning, FOREVER);
+        cluster->scanning = true;
+    }
     ends = fabric_ends(cluster->topology, host, link_is_passable, cluster);
     if (has_any(ends, links) && await_firmware_hosts(cluster, session, ends)) {
         scan_fabric(cluster, session, ends);
         await_firmware_agents(cluster, session, ends);
     }
     g_ptr_array_extend(seen, ends, NULL, NULL);
-    cluster->scanning = false;
+    if (!keeper) {
+        cluster->scanning = false;
+    }
     task_wake_all();
 }
 

@@ -59,21 +59,42 @@ static char *root_path(void)
     return g_strdup_printf("/tmp/backplane-%u", getuid());
 }
 
+static bool check_private(int folder, const char *path, GError **error)
+{
+    struct stat status;
+
+    if (fstat(folder, &status)) {
+        return fail_errno(error, "%s", path);
+    }
+    if (status.st_uid != getuid()) {
+        return fail(error, "%s: it belongs to another user", path);
+    }
+    if (status.st_mode & (S_IWGRP | S_IWOTH)) {
+        return fail(error, "%s: others can write to it", path);
+    }
+    /* Nobody else can have put anything there, so it is enough to close it. */
+    return !(status.st_mode & (S_IRWXG | S_IRWXO)) || !fchmod(folder, 0700) ||
+           fail_errno(error, "%s: others can enter it", path);
+}
+
 /* Returns it locked, so that no folder is seen half made. */
 static int open_root(GError **error)
 {
     g_autofree char *path = root_path();
     g_autoptr(GPtrArray) names = NULL;
     g_auto(Fd) root = -1;
-    struct stat status;
 
+    if (g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
+        fail(error, "cannot keep clusters in %s: it is a symbolic link", path);
+        return -1;
+    }
     if ((mkdir(path, 0700) && errno != EEXIST) ||
-        (root = open(path, AS_FOLDER)) < 0 || fstat(root, &status)) {
+        (root = open(path, AS_FOLDER)) < 0) {
         fail_errno(error, "cannot keep clusters in %s", path);
         return -1;
     }
-    if (status.st_uid != getuid() || status.st_mode & (S_IWGRP | S_IWOTH)) {
-        fail(error, "cannot keep clusters in %s: others can write to it", path);
+    if (!check_private(root, path, error)) {
+        g_prefix_error(error, "cannot keep clusters in ");
         return -1;
     }
     flock(root, LOCK_EX);
@@ -209,6 +230,10 @@ int registry_connect(const char *name, GError **error)
     folder = openat(root, chosen, AS_FOLDER);
     if (folder < 0) {
         fail(error, "no cluster '%s' is up", chosen);
+        return -1;
+    }
+    if (!check_private(folder, chosen, error)) {
+        g_prefix_error(error, "cannot trust the folder of cluster ");
         return -1;
     }
     /* A supervisor that is stuck must not hold up the other clusters. */

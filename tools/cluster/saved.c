@@ -224,8 +224,7 @@ static bool set_cable(Node *node, const LinkEnd *end, GError **error)
         }
     }
     return qmp_set(&node->qmp, end->cable, "cut",
-                   json_node_init_boolean(json_node_alloc(), end->link->cut),
-                   error);
+                   json_node_init_boolean(json_node_alloc(), end->cut), error);
 }
 
 /* Cuts and faults belong to the cluster as it is now, not as it was. */

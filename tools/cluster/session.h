@@ -18,6 +18,7 @@ struct Session {
     Request *request;
     Input input;
     bool awaits_input;
+    bool is_visitor;      /* from another host's supervisor */
     Journal *transcript;  /* if set, it gets a copy of both streams */
     bool output_is_taken; /* by a report, so all else goes with the errors */
     bool must_finish;     /* it has begun what cannot be left half done */

@@ -4,6 +4,8 @@
 #include "commands/run.h"
 #include "guest/image.h"
 #include "guest/role.h"
+#include "hosts/key.h"
+#include "hosts/share.h"
 #include "qemu/arguments.h"
 #include "scenario/evidence.h"
 
@@ -11,6 +13,7 @@
 #include <stdio.h>
 
 #define TRANSCRIPT_SIZE (4 * MiB)
+#define LOCAL_KEY       "key"
 
 static void print_command(const GPtrArray *argv)
 {
@@ -46,7 +49,7 @@ static bool print_cluster(const Topology *topology, GError **error)
         return false;
     }
     FOREACH(Machine, machine, topology->machines) {
-        if (!print_node(topology, machine, error)) {
+        if (!machine->is_remote && !print_node(topology, machine, error)) {
             return false;
         }
     }
@@ -81,19 +84,46 @@ static int refuse(const Request *request, const GError *cause)
     return STATUS_USAGE;
 }
 
+static bool choose_key(Topology *topology, const Request *request,
+                       GError **error)
+{
+    const char *given = request_option(request, "key");
+
+    if (!topology->here) {
+        return !given || fail(error, "--key: only with --host");
+    }
+    if (given) {
+        g_free(topology->key);
+        topology->key = g_canonicalize_filename(given, NULL);
+    }
+    topology->key = topology->key ?: key_default_path();
+    topology->cable_key = topology->key;
+    return true;
+}
+
+static char *usual_name(const Topology *topology)
+{
+    return topology->here ? g_strdup_printf("%.32s@%s", topology->name,
+                                            topology->here->name)
+                          : g_strdup(topology->name);
+}
+
 static int found(const Request *request, bool fleeting)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Topology) topology = NULL;
     const char *chosen = request_cluster(request);
+    g_autofree char *usual = NULL;
     g_autofree char *name = NULL;
 
     if (!check_destinations(request, &error)) {
         complain("%s", error->message);
         return STATUS_USAGE;
     }
-    topology = topology_load(request->operands[0], &error);
-    if (!topology || (chosen && !check_cluster_name(chosen, &error)) ||
+    topology = topology_load_share(request->operands[0],
+                                   request_option(request, "host"), &error);
+    if (!topology || !choose_key(topology, request, &error) ||
+        (chosen && !check_cluster_name(chosen, &error)) ||
         !request_quantity(request, "timeout", QUANTITY_TIMEOUT,
                           &topology->timeout, &error)) {
         return refuse(request, error);
@@ -104,12 +134,12 @@ static int found(const Request *request, bool fleeting)
         }
         return error ? EXIT_FAILURE : EXIT_SUCCESS;
     }
+    usual = usual_name(topology);
     /* Any number of runs may go on at once, and beside the same file's `up`. */
     if (fleeting && !request_option(request, "cluster")) {
-        name = g_strdup_printf("%.50s.%d", chosen ?: topology->name, getpid());
+        name = g_strdup_printf("%.50s.%d", chosen ?: usual, getpid());
     }
-    return cluster_found(topology, name ?: chosen ?: topology->name, fleeting,
-                         request);
+    return cluster_found(topology, name ?: chosen ?: usual, fleeting, request);
 }
 
 static int found_fleeting(const Request *request)
@@ -122,12 +152,38 @@ static int found_lasting(const Request *request)
     return found(request, false);
 }
 
+/* Any user of this machine can reach 127.0.0.1. */
+static bool make_local_key(const Cluster *cluster, GError **error)
+{
+    Topology *topology = cluster->topology;
+
+    FOREACH(Link, link, topology->links) {
+        if (link->tcp && !topology->cable_key) {
+            topology->cable_key =
+                g_strdup_printf("/proc/self/fd/%d/" LOCAL_KEY, FD_FOLDER);
+            return key_create(cluster->claim.folder, LOCAL_KEY, error);
+        }
+    }
+    return true;
+}
+
+static bool meet_hosts(Cluster *cluster, Session *session, bool is_lasting,
+                       GError **error)
+{
+    if (cluster->topology->hosts->len && !cluster->topology->here) {
+        session_complain(session,
+                         "with no --host, every host's share runs here");
+    }
+    return shares_open(cluster, session, is_lasting, error);
+}
+
 /* Goes as far as the guests' first instruction. */
 static bool assemble(const Startup *startup, GError **error)
 {
     bool launched;
 
-    if (!reserve_tcp_ports(startup->cluster->topology, error)) {
+    if (!reserve_tcp_ports(startup->cluster->topology, error) ||
+        !make_local_key(startup->cluster, error)) {
         return false;
     }
     startup_mark_changing(startup, true);
@@ -146,14 +202,14 @@ static bool wants_logs(const Cluster *cluster, const Session *session,
 {
     return request_option(session->request, "logs") ||
            (!passed && session->status != STATUS_USAGE &&
-            check_wanted(cluster, session, NULL) &&
+            !session_abandoned(session) && !cluster->ending &&
             (cluster->topology->steps->len || wants_report(session->request)));
 }
 
 static bool serve_run(Cluster *cluster, Session *session, GError **error)
 {
     const Topology *topology = cluster->topology;
-    Startup startup = { cluster, session, cluster->nodes };
+    Startup startup = { cluster, session, cluster->own_nodes };
     g_autoptr(Results) results = start_results(topology->name, topology->path);
     g_autoptr(GError) failure = NULL;
     g_autoptr(GError) trouble = NULL;
@@ -162,9 +218,11 @@ static bool serve_run(Cluster *cluster, Session *session, GError **error)
     journal_init(&transcript, TRANSCRIPT_SIZE);
     session->transcript = &transcript;
     session->output_is_taken = reports_on_output(session->request);
-    if (!assemble(&startup, &failure) ||
+    if (!meet_hosts(cluster, session, false, &failure) ||
+        !assemble(&startup, &failure) ||
         !run_cluster(&startup, results, &failure)) {
         results_fail(results, failure);
+        share_announce_failure(cluster, failure);
     }
     if (wants_logs(cluster, session, !failure)) {
         results->logs = keep_logs(cluster, session, &trouble);
@@ -189,9 +247,15 @@ static bool serve_run(Cluster *cluster, Session *session, GError **error)
 
 static void print_size(const Cluster *cluster, Session *session)
 {
-    unsigned nodes = 0, switches = 0, links = cluster->topology->links->len;
+    unsigned nodes = 0, switches = 0, links = 0;
 
-    FOREACH(Machine, machine, cluster->topology->machines) {
+    FOREACH(Link, link, cluster->topology->links) {
+        links += !link->ends[0].machine->is_remote ||
+                 !link->ends[1].machine->is_remote;
+    }
+    FOREACH(Node, node, cluster->own_nodes) {
+        const Machine *machine = node->machine;
+
         nodes += !machine->holds_switches;
         switches += machine->holds_switches ? machine->devices->len : 0;
     }
@@ -203,25 +267,43 @@ static void print_size(const Cluster *cluster, Session *session)
     session_print(session, "%u link%s\n", links, links == 1 ? "" : "s");
 }
 
+static void print_ports(const Topology *topology, Session *session)
+{
+    FOREACH(Host, host, topology->hosts) {
+        g_autofree char *first = host_endpoint(host, host->port);
+
+        session_print(session, "host %s listens at %s", host->name, first);
+        if (host->last_port != host->port) {
+            session_print(session, "-%u", host->last_port);
+        }
+        session_print(session, "\n");
+    }
+}
+
 static bool serve_check(Cluster *cluster, Session *session, GError **error)
 {
-    Startup startup = { cluster, session, cluster->nodes };
-    bool valid = assemble(&startup, error);
+    Startup startup = { cluster, session, cluster->own_nodes };
+    bool valid = shares_rehearse(cluster, error);
 
+    session->status = valid ? 0 : STATUS_USAGE;
+    valid = valid && assemble(&startup, error);
     cluster_end(cluster);
     if (valid) {
         session_print(session, "%s is valid: ", cluster->topology->path);
         print_size(cluster, session);
+        print_ports(cluster->topology, session);
     }
     return valid;
 }
 
 static bool serve_up(Cluster *cluster, Session *session, GError **error)
 {
-    Startup startup = { cluster, session, cluster->nodes };
+    Startup startup = { cluster, session, cluster->own_nodes };
 
-    if (!assemble(&startup, error) || !startup_release(&startup, error) ||
+    if (!meet_hosts(cluster, session, true, error) ||
+        !assemble(&startup, error) || !startup_release(&startup, error) ||
         !startup_finish(&startup, error)) {
+        share_announce_failure(cluster, *error);
         cluster_end(cluster);
         return false;
     }
@@ -243,7 +325,15 @@ static bool serve_down(Cluster *cluster, Session *session, GError **error)
         "dry-run", 0, NULL, "Print the plain QEMU commands, and start nothing" \
     }
 
+#define HOST_OPTIONS                                                  \
+    { "host", 0, "NAME", "Only this host's share of the cluster" },   \
+    {                                                                 \
+        "key", 0, "FILE",                                             \
+            "The key that the hosts share, in place of the usual one" \
+    }
+
 static const Option run_options[] = {
+    HOST_OPTIONS,
     { "strict", 0, NULL, "Fail on a device's guest error too" },
     { "timeout", 0, "TIME",
       "Limit the commands, in place of the file's timeout" },
@@ -254,7 +344,8 @@ static const Option run_options[] = {
     {},
 };
 
-static const Option up_options[] = { DRY_RUN, {} };
+static const Option up_options[] = { HOST_OPTIONS, DRY_RUN, {} };
+static const Option check_options[] = { HOST_OPTIONS, {} };
 
 const Command boot_commands[] = {
     {
@@ -270,6 +361,7 @@ const Command boot_commands[] = {
         .name = "check",
         .operands = "TOPOLOGY",
         .summary = "Find the mistakes in a topology, without booting",
+        .options = check_options,
         .passes_signals = true,
         .call = found_fleeting,
         .serve = serve_check,

@@ -91,7 +91,8 @@ static bool serve_capture(Cluster *cluster, Session *session, GError **error)
     const Request *request = session->request;
     const char *file = request_option(request, "write");
     bool background = request_option(request, "background");
-    CaptureOrder order = { .session = background ? NULL : session };
+    CaptureOrder order = { .session = background ? NULL : session,
+                           .one_way = session->is_visitor };
     g_autoptr(GPtrArray) ends = NULL;
     g_autoptr(Capture) capture = NULL;
     g_autofree char *path = NULL;
@@ -99,6 +100,9 @@ static bool serve_capture(Cluster *cluster, Session *session, GError **error)
     if (!parse_order(request, &order, error)) {
         session->status = STATUS_USAGE;
         return false;
+    }
+    if (session->is_visitor && g_strcmp0(file, STANDARD_OUTPUT)) {
+        return fail(error, "another host may capture only to itself");
     }
     order.ends = ends = find_ends(cluster->topology, request->operands, error);
     if (!ends || !check_wanted(cluster, session, error)) {

@@ -13,6 +13,7 @@ extern const Command exec_commands[];
 extern const Command gdb_commands[];
 extern const Command graph_commands[];
 extern const Command help_commands[];
+extern const Command keygen_commands[];
 extern const Command link_commands[];
 extern const Command node_commands[];
 extern const Command saved_commands[];

@@ -106,7 +106,7 @@ static bool reload_node(Session *session, Node *node, GError **error)
 static GPtrArray *nodes_to_reload(const Cluster *cluster, GStrv names,
                                   GError **error)
 {
-    g_autoptr(GPtrArray) nodes = cluster_nodes(cluster, names, error);
+    g_autoptr(GPtrArray) nodes = cluster_own_nodes(cluster, names, error);
 
     if (!nodes) {
         return NULL;
@@ -120,7 +120,7 @@ static GPtrArray *nodes_to_reload(const Cluster *cluster, GStrv names,
             return NULL;
         }
     }
-    FOREACH(Node, node, cluster->nodes) {
+    FOREACH(Node, node, cluster->own_nodes) {
         if (!*names && node->machine->is_linux &&
             node_state(node) != NODE_STOPPED) {
             g_ptr_array_add(nodes, node);

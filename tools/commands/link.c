@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Cutting, mending and spoiling a cable, or a network's router or wire. */
+/*
+ * Cutting, mending and spoiling a cable, or a network's router or wire.
+ * On several hosts, each serves the command for its own end.
+ */
 #include "cluster/cables.h"
 #include "cluster/metro.h"
 #include "commands/commands.h"
@@ -59,7 +62,11 @@ static bool serve_enable(Cluster *cluster, Session *session, GError **error)
 /* Both ends are cut, so that it stays so while either restarts. */
 static bool set_cut(Cluster *cluster, Link *link, bool cut, GError **error)
 {
-    link->cut = cut;
+    for (int side = 0; side < 2; side++) {
+        if (!link->ends[side].machine->is_remote) {
+            end_set_cut(&link->ends[side], cut);
+        }
+    }
     for (int side = 0; side < 2; side++) {
         if (!cable_set(cluster, &link->ends[side], "cut",
                        json_node_init_boolean(json_node_alloc(), cut), error)) {
@@ -156,6 +163,9 @@ static bool set_aim(Cluster *cluster, const LinkEnd *end, const char *text,
 static bool apply_faults(Cluster *cluster, LinkEnd *end, const Faults *faults,
                          GError **error)
 {
+    if (end->machine->is_remote) {
+        return true;
+    }
     if (faults->clear && !set_aim(cluster, end, "", error)) {
         return false;
     }
@@ -244,7 +254,7 @@ static bool check_running(const Cluster *cluster, const LinkEnd *end,
     const Node *node = node_at(cluster, end);
 
     WAIT_UNTIL(!node->changing, FOREVER);
-    return node->process.pid ||
+    return node->process.pid || end->machine->is_remote ||
            fail(error, "node %s is %s", node->name, node_state_name(node));
 }
 

@@ -139,7 +139,7 @@ static bool serve(Cluster *cluster, Session *session, GError **error)
     };
     const Request *request = session->request;
     g_autoptr(GPtrArray) nodes =
-        cluster_nodes(cluster, request->operands, error);
+        cluster_own_nodes(cluster, request->operands, error);
     Startup startup = { cluster, session, nodes };
     size_t i = 0;
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "commands/run.h"
 
+#include "hosts/muster.h"
 #include "scenario/player.h"
 #include "scenario/steps.h"
 
@@ -184,15 +185,29 @@ static bool check_run(void *run, GError **error)
     return !find_failure(run, error);
 }
 
+static bool has_failure(void *run)
+{
+    return find_failure(run, NULL);
+}
+
+/* Until every host has come so far, one of them may still need our nodes. */
+static bool await_hosts(Cluster *cluster, Run *run, Phase phase, GError **error)
+{
+    Muster muster = { cluster, run->session, run->deadline, has_failure, run };
+
+    return !all_done(run) || has_failure(run) ||
+           muster_at(&muster, phase, error);
+}
+
 static bool run_steps(Cluster *cluster, Run *run, GError **error)
 {
     Stage stage = { cluster, run->session, run->deadline, check_run, run };
 
-    if (!all_done(run) || find_failure(run, NULL) ||
+    if (!takes_the_steps(cluster) || !all_done(run) || has_failure(run) ||
         play_steps(&stage, (Case *const *)run->step_results->pdata, error)) {
         return true;
     }
-    FOREACH(Node, node, cluster->nodes) {
+    FOREACH(Node, node, cluster->own_nodes) {
         await_report(run->session, node);
     }
     return false;
@@ -210,16 +225,19 @@ static bool run_commands(Cluster *cluster, Run *run, GError **error)
     WAIT_UNTIL(all_done(run) || find_failure(run, NULL) ||
                    !check_wanted(cluster, run->session, NULL),
                FOREVER);
-    if (!run_steps(cluster, run, error)) {
+    if (!await_hosts(cluster, run, PHASE_COMMANDS, error) ||
+        !run_steps(cluster, run, error) ||
+        !await_hosts(cluster, run, PHASE_STEPS, error)) {
         return false;
     }
-    FOREACH(Node, node, cluster->nodes) {
+    FOREACH(Node, node, cluster->own_nodes) {
         if (!find_failure(run, NULL)) {
             find_hidden_reports(run->session, node);
         }
         node_drain(node);
     }
-    wanted = check_wanted(cluster, run->session, error);
+    wanted = check_wanted(cluster, run->session, error) &&
+             await_hosts(cluster, run, PHASE_PASSED, error);
     if (wanted) {
         culprit = find_failure(run, error);
     }
@@ -253,7 +271,6 @@ static void add_runner(Run *run, Node *node, Results *results)
     runner->errors = prefixer_new(run->session, session_errors, node->name);
     node->log.echo = echo_log;
     node->log.opaque = runner;
-    run->has_commands |= node->machine->commands->len > 0;
     if (node->machine->commands->len) {
         runner->result = results_add(results, name, node->machine->line);
     }
@@ -279,9 +296,14 @@ bool run_cluster(const Startup *startup, Results *results, GError **error)
     FOREACH(Node, node, startup->nodes) {
         add_runner(&run, node, results);
     }
+    FOREACH(Machine, machine, topology->machines) {
+        run.has_commands |= machine->commands->len > 0;
+    }
     FOREACH(Step, step, topology->steps) {
-        g_ptr_array_add(step_results,
-                        results_add(results, step->title, step->line));
+        if (takes_the_steps(startup->cluster)) {
+            g_ptr_array_add(step_results,
+                            results_add(results, step->title, step->line));
+        }
     }
     health = results_add(results, "no node is in trouble", 0);
     if (!startup_release(startup, error) || !startup_await(startup, error)) {

@@ -129,15 +129,33 @@ static bool check_clean(const GPtrArray *nodes, GError **error)
     return true;
 }
 
+/* Some of those that it names may be on other hosts. */
+static bool names_one_node(GStrv operands)
+{
+    g_autoptr(GHashTable) all =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (; *operands; operands++) {
+        g_autoptr(GPtrArray) names = names_in(*operands, NULL);
+
+        FOREACH(char, name, names) {
+            g_hash_table_add(all, g_strdup(name));
+        }
+    }
+    return g_hash_table_size(all) == 1;
+}
+
 static bool serve_logs(Cluster *cluster, Session *session, GError **error)
 {
     const Request *request = session->request;
     const char *tail = request_option(request, "tail");
     g_autoptr(GPtrArray) nodes =
-        *request->operands ? cluster_nodes(cluster, request->operands, error)
-                           : g_ptr_array_ref(cluster->nodes);
+        *request->operands
+            ? cluster_own_nodes(cluster, request->operands, error)
+            : g_ptr_array_ref(cluster->own_nodes);
     g_autofree Reader *readers = NULL;
     guint64 lines = 0;
+    bool prefixed;
 
     if (!nodes) {
         return false;
@@ -147,6 +165,7 @@ static bool serve_logs(Cluster *cluster, Session *session, GError **error)
         session->status = STATUS_USAGE;
         return false;
     }
+    prefixed = !names_one_node(request->operands);
     readers = g_new0(Reader, nodes->len);
     for (unsigned i = 0; i < nodes->len; i++) {
         Node *node = nodes->pdata[i];
@@ -158,8 +177,7 @@ static bool serve_logs(Cluster *cluster, Session *session, GError **error)
     }
     do {
         for (unsigned i = 0; i < nodes->len; i++) {
-            read_log(session, &readers[i],
-                     nodes->len > 1 || !*request->operands);
+            read_log(session, &readers[i], prefixed);
         }
     } while (request_option(request, "follow") &&
              WAIT_UNTIL(first_with_news(readers, nodes->len) ||

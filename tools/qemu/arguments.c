@@ -5,6 +5,7 @@
 #include "backplane/firmware.h"
 #include "guest/image.h"
 #include "qemu/catalogue.h"
+#include "topology/hosts.h"
 #include "topology/rapidio.h"
 
 #include <netinet/in.h>
@@ -14,6 +15,8 @@
 
 /* No device's name has a dot. */
 #define ROOT_PORT_SUFFIX ".slot"
+
+#define KEY_ID "cable.key"
 
 typedef struct Builder {
     const Topology *topology;
@@ -122,6 +125,22 @@ static void set_faults(Builder *b, const LinkEnd *end)
     }
 }
 
+static void set_tcp(Builder *b, const Link *link, const char *side)
+{
+    const Topology *topology = b->topology;
+    g_autofree char *endpoint =
+        link->listener ? host_endpoint(link->listener, link->tcp_port)
+                       : g_strdup_printf("127.0.0.1:%u", link->tcp_port);
+
+    set(b, side, "%s", endpoint);
+    if (topology->cable_key) {
+        set(b, "key-secret", KEY_ID);
+        set(b, "link-name", "%s/%s/%.16s", link->ends[0].name,
+            link->ends[1].name, topology->digest);
+        set(b, "host-timeout-ms", "%.0f", 1000 * topology->host_timeout);
+    }
+}
+
 static void add_cable(Builder *b, const LinkEnd *end)
 {
     const Link *link = end->link;
@@ -130,7 +149,7 @@ static void add_cable(Builder *b, const LinkEnd *end)
 
     add_option(b, "-device", "cable,id=%s", end->cable);
     if (link->tcp) {
-        set(b, side, "127.0.0.1:%u", link->tcp_port);
+        set_tcp(b, link, side);
     } else if (far_end(end)->machine != end->machine) {
         set(b, side, "unix:%slink%u", b->prefix, link->index);
     } else if (!first) {
@@ -138,7 +157,7 @@ static void add_cable(Builder *b, const LinkEnd *end)
     }
     set(b, "seed", "%" G_GUINT64_FORMAT, end->seed);
     set_faults(b, end);
-    if (link->cut) {
+    if (end->cut) {
         set(b, "cut", "on");
     }
 }
@@ -221,6 +240,10 @@ static void add_device(Builder *b, const Device *device)
 
 static void add_fabric(Builder *b)
 {
+    if (b->topology->cable_key) {
+        add(b, "-object", "secret,id=" KEY_ID);
+        set(b, "file", "%s", b->topology->cable_key);
+    }
     FOREACH(Link, link, b->topology->links) {
         for (int side = 0; side < 2; side++) {
             if (link->ends[side].machine == b->machine) {
@@ -397,7 +420,7 @@ static bool reserve_tcp_port(Link *link, GError **error)
 bool reserve_tcp_ports(const Topology *topology, GError **error)
 {
     FOREACH(Link, link, topology->links) {
-        if (link->tcp && !reserve_tcp_port(link, error)) {
+        if (link->tcp && !link->listener && !reserve_tcp_port(link, error)) {
             return false;
         }
     }

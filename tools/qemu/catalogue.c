@@ -43,7 +43,7 @@ static char *suggest_property(const char *qemu, const char *question,
         }
     }
     if (device->kind && device->kind->is_switch) {
-        add_words(fit, WORDS(SWITCH_PROCESS_KEY, SWITCH_MEMBERS_KEY));
+        add_words(fit, SWITCH_KEYS);
     }
     return suggestion(name, (const char *const *)fit->pdata);
 }

@@ -5,8 +5,9 @@
 #include "topology/reader.h"
 #include "watch/describe.h"
 
-#define NODE_STATES \
-    WORDS("running", "booting", "paused", "stopped", "panicked", "dead")
+#define NODE_STATES                                                      \
+    WORDS("running", "booting", "paused", "stopped", "panicked", "dead", \
+          "unreachable")
 #define LINK_STATES WORDS("up", "down", "cut", "clear", "slow", "stuck")
 
 typedef struct Condition {

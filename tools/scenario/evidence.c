@@ -156,7 +156,7 @@ char *keep_logs(Cluster *cluster, Session *session, GError **error)
         return NULL;
     }
     traffic = traffic_survey(cluster, session, DEFAULT_PATIENCE);
-    FOREACH(Node, node, cluster->nodes) {
+    FOREACH(Node, node, cluster->own_nodes) {
         g_autofree char *name = g_strconcat(node->name, ".log", NULL);
 
         if (!save_journal(folder, name, &node->log.lines, error)) {

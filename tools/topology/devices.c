@@ -219,9 +219,7 @@ Device *read_device(Machine *machine, Entry entry, const char *name)
         if (g_str_equal(pair->key, "type")) {
             read_type(device, *pair);
         } else if (!machine->holds_switches ||
-                   !g_strv_contains(
-                       WORDS(SWITCH_PROCESS_KEY, SWITCH_MEMBERS_KEY),
-                       pair->key)) {
+                   !g_strv_contains(SWITCH_KEYS, pair->key)) {
             read_property(device, *pair);
         }
     }

@@ -41,6 +41,12 @@ LinkEnd *far_end(const LinkEnd *end)
     return &end->link->ends[end == &end->link->ends[0]];
 }
 
+void end_set_cut(LinkEnd *end, bool cut)
+{
+    end->cut = cut;
+    end->link->cut = cut || far_end(end)->cut;
+}
+
 const char *end_owner(const LinkEnd *end)
 {
     return end->machine->holds_switches ? end->port->name : end->machine->name;
@@ -389,6 +395,7 @@ static Entry read_settings(Link *link, Entry entry)
     }
     entry_fields(entry, keys, KEYS, fields);
     link->tcp = entry_either(fields[TRANSPORT], "unix", "tcp");
+    link->must_be_local = fields[TRANSPORT].value && !link->tcp;
     for (int i = 0; i < FAULT_COUNT; i++) {
         link->ends[0].faults[i] = link->ends[1].faults[i] =
             entry_quantity(fields[FIRST_FAULT + i], fault_kinds[i].quantity, 0);

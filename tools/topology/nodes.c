@@ -26,6 +26,7 @@ enum {
     TRACE,
     QEMU_ARGS,
     RAPIDIO,
+    HOST,
     /* For firmware. */
     FIRMWARE,
     MONITOR,
@@ -41,9 +42,10 @@ enum {
 };
 
 static const char *const keys[KEYS] = {
-    "guest",       "number",    "devices", "run",      "memory",  "cpus",
-    "trace",       "qemu-args", "rapidio", "firmware", "monitor", "kernel",
-    "kernel-args", "modules",   "share",   "iommu",    "kvm",     "hotplug",
+    "guest",    "number",  "devices",   "run",         "memory",
+    "cpus",     "trace",   "qemu-args", "rapidio",     "host",
+    "firmware", "monitor", "kernel",    "kernel-args", "modules",
+    "share",    "iommu",   "kvm",       "hotplug",
 };
 
 void machine_free(void *opaque)
@@ -62,21 +64,16 @@ void machine_free(void *opaque)
     g_free(machine);
 }
 
-static char *read_path(const Topology *topology, Entry entry, bool is_folder)
+/* What another host's node needs may be only there. */
+static char *read_path(const Topology *topology, const Machine *machine,
+                       Entry entry, bool is_folder)
 {
-    g_autofree char *path = NULL;
-    const char *text;
+    g_autofree char *path =
+        entry.value ? expand_path(topology, entry_text(entry)) : NULL;
     struct stat status;
 
-    if (!entry.value) {
-        return NULL;
-    }
-    text = entry_text(entry);
-    if (g_str_has_prefix(text, "~/")) {
-        path = g_build_filename(g_get_home_dir(), text + 2, NULL);
-    } else {
-        path = g_build_filename(
-            g_path_is_absolute(text) ? "" : topology->folder, text, NULL);
+    if (!path || machine->is_remote) {
+        return g_steal_pointer(&path);
     }
     if (access(path, R_OK) || stat(path, &status)) {
         entry_fail(entry, "%s: %s: %s", entry.key, path, g_strerror(errno));
@@ -186,7 +183,7 @@ static void check_firmware(const Machine *machine, Entry entry)
     g_auto(Fd) file = -1;
     Elf64_Ehdr header;
 
-    if (!machine->firmware || entry.document->error) {
+    if (!machine->firmware || machine->is_remote || entry.document->error) {
         return;
     }
     file = open(machine->firmware, O_RDONLY | O_CLOEXEC);
@@ -217,7 +214,7 @@ static void read_guest(const Topology *topology, Machine *machine,
                        keys[key], machine->is_linux ? "firmware" : "linux");
         }
     }
-    machine->firmware = read_path(topology, fields[FIRMWARE], false);
+    machine->firmware = read_path(topology, machine, fields[FIRMWARE], false);
     check_firmware(machine, fields[FIRMWARE]);
     machine->has_monitor =
         entry_quantity(fields[MONITOR], QUANTITY_SWITCH, true);
@@ -225,11 +222,12 @@ static void read_guest(const Topology *topology, Machine *machine,
         entry_fail(fields[RUN],
                    "run: a firmware with no monitor takes no commands");
     }
-    machine->kernel = read_path(topology, fields[KERNEL], true);
+    machine->kernel = read_path(topology, machine, fields[KERNEL], true);
     machine->kernel_args = read_kernel_args(fields[KERNEL_ARGS]);
-    machine->share = read_path(topology, fields[SHARE], true);
+    machine->share = read_path(topology, machine, fields[SHARE], true);
     FOREACH_ENTRY(item, modules) {
-        g_ptr_array_add(machine->modules, read_path(topology, *item, true));
+        g_ptr_array_add(machine->modules,
+                        read_path(topology, machine, *item, true));
     }
 }
 
@@ -291,7 +289,7 @@ Machine *machine_new(const Topology *topology, const char *name, int line)
 
 /* The nodes of a range count up from its `number`. */
 static void read_node(Topology *topology, Entry entry, const char *name,
-                      unsigned first_of_range)
+                      unsigned first_of_range, unsigned count)
 {
     Machine *machine = machine_new(topology, name, entry.line);
     Entry fields[KEYS];
@@ -301,6 +299,9 @@ static void read_node(Topology *topology, Entry entry, const char *name,
         entry_integer(fields[NUMBER], 0, MAX_NODES - 1, first_of_range) +
         machine->index - first_of_range;
     check_unique(topology, machine, entry, fields[NUMBER]);
+    place_machine(topology, machine,
+                  read_placement(topology, fields[HOST], name,
+                                 machine->index - first_of_range, count));
     read_guest(topology, machine, fields);
     read_hardware(machine, fields);
     read_commands(machine, fields[RUN]);
@@ -319,7 +320,7 @@ void read_nodes(Topology *topology, Entry nodes)
         unsigned first = topology->machines->len;
 
         for (unsigned i = 0; i < names->len && !nodes.document->error; i++) {
-            read_node(topology, *pair, names->pdata[i], first);
+            read_node(topology, *pair, names->pdata[i], first, names->len);
         }
     }
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The `switches` of a topology file, and the processes that hold them. */
+#include "topology/hosts.h"
 #include "topology/reader.h"
 
 #define DEFAULT_PROCESS "switches"
@@ -32,7 +33,8 @@ static Machine *namesake(const Topology *topology, const char *name)
     return NULL;
 }
 
-static Machine *process_named(Topology *topology, Entry place, const char *name)
+static Machine *process_named(Topology *topology, Entry place, const char *name,
+                              const Host *host)
 {
     Machine *process = namesake(topology, name);
 
@@ -45,7 +47,11 @@ static Machine *process_named(Topology *topology, Entry place, const char *name)
         process = machine_new(topology, name, place.line);
         process->holds_switches = true;
         process->kernel_args = g_strdup("");
+        place_machine(topology, process, host);
         g_ptr_array_add(topology->machines, process);
+    } else if (host && process->host && host != process->host) {
+        entry_fail(place, "process %s cannot be on both host %s and host %s",
+                   name, process->host->name, host->name);
     }
     return process;
 }
@@ -65,22 +71,29 @@ static Entry find_key(Entry entry, const char *key)
 }
 
 /* A range of names gives each switch of a range its own process. */
-static GPtrArray *read_processes(Entry entry, unsigned switches)
+static char *read_process(Entry entry, const Host *host, unsigned place,
+                          unsigned switches)
 {
     Entry process = find_key(entry, SWITCH_PROCESS_KEY);
-    GPtrArray *names = expand_names(process, process.value ? entry_text(process)
-                                                           : DEFAULT_PROCESS);
+    g_autofree char *usual = g_strconcat(DEFAULT_PROCESS, host ? "-" : NULL,
+                                         host ? host->name : NULL, NULL);
+    g_autoptr(GPtrArray) names =
+        expand_names(process, process.value ? entry_text(process) : usual);
 
     if (names->len != 1 && names->len != switches) {
         entry_fail(process, "process: %u names for %u switches", names->len,
                    switches);
+        return g_steal_pointer(&usual);
     }
-    return names;
+    return g_strdup(names->pdata[place % names->len]);
 }
 
 static void read_switch(Topology *topology, Entry entry, const char *name,
-                        const char *process_name)
+                        unsigned place, unsigned count)
 {
+    const Host *host = read_placement(
+        topology, find_key(entry, SWITCH_HOST_KEY), name, place, count);
+    g_autofree char *process_name = read_process(entry, host, place, count);
     const Machine *node = namesake(topology, name);
     Machine *process;
     const Device *twin = topology_switch(topology, name, &process);
@@ -93,7 +106,7 @@ static void read_switch(Topology *topology, Entry entry, const char *name,
         entry_fail(entry, "switch %s has the name of the node on line %d", name,
                    node->line);
     }
-    process = process_named(topology, entry, process_name);
+    process = process_named(topology, entry, process_name, host);
     device = read_device(process, entry, name);
     if (!device->kind || !device->kind->is_switch) {
         g_autofree char *hint = suggest_switch_type(device->type);
@@ -112,7 +125,6 @@ void read_switches(Topology *topology, Entry switches)
 
     FOREACH_ENTRY(pair, pairs) {
         g_autoptr(GPtrArray) names = expand_names(*pair, pair->key);
-        g_autoptr(GPtrArray) processes = read_processes(*pair, names->len);
 
         count += names->len;
         if (count > MAX_SWITCHES) {
@@ -120,8 +132,7 @@ void read_switches(Topology *topology, Entry switches)
                        MAX_SWITCHES);
         }
         for (unsigned i = 0; i < names->len && !pair->document->error; i++) {
-            read_switch(topology, *pair, names->pdata[i],
-                        processes->pdata[i % processes->len]);
+            read_switch(topology, *pair, names->pdata[i], i, names->len);
         }
     }
 }

@@ -2,6 +2,7 @@
 /* The top of a topology file, and names. */
 #include "base/spelling.h"
 #include "scenario/steps.h"
+#include "topology/digest.h"
 #include "topology/reader.h"
 
 #define DEFAULT_TIMEOUT      600
@@ -18,12 +19,15 @@ enum {
     SWITCHES,
     LINKS,
     STEPS,
+    HOSTS,
+    HOST_TIMEOUT,
+    KEY,
     KEYS
 };
 
 static const char *const keys[KEYS] = {
-    "name",  "seed",     "timeout", "boot-timeout",
-    "nodes", "switches", "links",   "steps",
+    "name",  "seed",  "timeout", "boot-timeout", "nodes", "switches",
+    "links", "steps", "hosts",   "host-timeout", "key",
 };
 
 static bool check_name(const char *name, GError **error)
@@ -129,7 +133,38 @@ static char *read_name(Entry entry)
     return g_strdup(entry_text(entry));
 }
 
+char *expand_path(const Topology *topology, const char *text)
+{
+    if (g_str_has_prefix(text, "~/")) {
+        return g_build_filename(g_get_home_dir(), text + 2, NULL);
+    }
+    return g_build_filename(g_path_is_absolute(text) ? "" : topology->folder,
+                            text, NULL);
+}
+
+static void read_sharing(Topology *topology, const Entry *fields,
+                         const char *here)
+{
+    read_hosts(topology, fields[HOSTS], here);
+    topology->host_timeout = read_host_timeout(fields[HOST_TIMEOUT]);
+    if (fields[KEY].value) {
+        topology->key = expand_path(topology, entry_text(fields[KEY]));
+    }
+    for (int key = HOST_TIMEOUT; key <= KEY && !topology->hosts->len; key++) {
+        if (fields[key].value) {
+            entry_fail(fields[key], "%s: only for a file with 'hosts'",
+                       keys[key]);
+        }
+    }
+}
+
 Topology *topology_load(const char *path, GError **error)
+{
+    return topology_load_share(path, NULL, error);
+}
+
+Topology *topology_load_share(const char *path, const char *here,
+                              GError **error)
 {
     g_autoptr(Topology) topology = g_new0(Topology, 1);
     /* Paths in what comes through a pipe start from the current folder. */
@@ -141,6 +176,7 @@ Topology *topology_load(const char *path, GError **error)
 
     topology->path = g_strdup(path);
     topology->folder = realpath(folder, NULL) ?: g_strdup("/");
+    topology->hosts = g_ptr_array_new_full(1, host_free);
     topology->machines = g_ptr_array_new_full(1, machine_free);
     topology->links = g_ptr_array_new_full(1, link_free);
     topology->steps = g_ptr_array_new_full(1, step_free);
@@ -152,6 +188,8 @@ Topology *topology_load(const char *path, GError **error)
         entry_quantity(fields[TIMEOUT], QUANTITY_TIMEOUT, DEFAULT_TIMEOUT);
     topology->boot_timeout = entry_quantity(
         fields[BOOT_TIMEOUT], QUANTITY_TIMEOUT, DEFAULT_BOOT_TIMEOUT);
+    topology->digest = document_digest(&document);
+    read_sharing(topology, fields, here);
     read_nodes(topology, fields[NODES]);
     if (!document.error) {
         read_switches(topology, fields[SWITCHES]);
@@ -162,6 +200,7 @@ Topology *topology_load(const char *path, GError **error)
     }
     if (!document.error) {
         check_fabrics(topology, &document);
+        wire_hosts(topology, &document);
     }
     read_device_lists(topology, fields[NODES]);
     if (!document.error) {
@@ -181,6 +220,9 @@ void topology_free(Topology *topology)
     g_ptr_array_unref(topology->steps);
     g_ptr_array_unref(topology->links);
     g_ptr_array_unref(topology->machines);
+    g_ptr_array_unref(topology->hosts);
+    g_free(topology->digest);
+    g_free(topology->key);
     g_free(topology->name);
     g_free(topology->folder);
     g_free(topology->path);

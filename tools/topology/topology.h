@@ -86,12 +86,16 @@ typedef struct RapidioSettings {
     double patience; /* in seconds; 0 for the firmware's own */
 } RapidioSettings;
 
+typedef struct Host Host;
+
 /* One QEMU process. */
 typedef struct Machine {
     char *name;
     int line;
     unsigned index;
     unsigned number;
+    const Host *host; /* NULL if the file has none */
+    bool is_remote;   /* another host runs it */
     bool is_linux;
     bool holds_switches; /* and is no node */
     GPtrArray *devices;  /* each after those that its properties name */
@@ -124,6 +128,7 @@ typedef struct LinkEnd {
     char *name;      /* NODE.DEVICE or SWITCH.NUMBER */
     char *cable;     /* its id in QEMU */
     guint64 seed;
+    bool cut;
     double faults[FAULT_COUNT]; /* on what this end sends */
 } LinkEnd;
 
@@ -131,9 +136,11 @@ typedef struct Link {
     unsigned index;
     int line;
     LinkEnd ends[2];
-    bool cut;
+    bool cut; /* at either end */
     bool tcp;
-    unsigned tcp_port; /* 0 until it has been chosen */
+    bool must_be_local;
+    const Host *listener; /* if it runs between hosts */
+    unsigned tcp_port;    /* 0 until it has been chosen */
 } Link;
 
 typedef struct Topology {
@@ -143,12 +150,21 @@ typedef struct Topology {
     guint64 seed;
     double timeout; /* in seconds */
     double boot_timeout;
+    char *digest; /* of what the file says, whatever its comments and layout */
+    GPtrArray *hosts;
+    const Host *here; /* NULL if this machine runs it all */
+    double host_timeout;
+    char *key;             /* the hosts' file */
+    const char *cable_key; /* by which QEMU opens its TCP cables' key, if any */
     GPtrArray *machines;
     GPtrArray *links;
     GPtrArray *steps;
 } Topology;
 
 Topology *topology_load(const char *path, GError **error);
+/* The same, to run the share of the host named HERE, if that is given. */
+Topology *topology_load_share(const char *path, const char *here,
+                              GError **error);
 void topology_free(Topology *topology);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Topology, topology_free)
 
@@ -196,6 +212,7 @@ GPtrArray *fabric_ends(const Topology *topology, LinkEnd *start,
 /* The name of the property of END's device that reports this of it. */
 char *end_property(const LinkEnd *end, const char *name);
 
+void end_set_cut(LinkEnd *end, bool cut);
 LinkEnd *far_end(const LinkEnd *end);
 /* The name of its node or switch. */
 const char *end_owner(const LinkEnd *end);

@@ -6,6 +6,8 @@
 #include "cluster/capture.h"
 #include "cluster/hotplug.h"
 #include "cluster/metro.h"
+#include "topology/hosts.h"
+#include "watch/hosts.h"
 
 #include <arpa/inet.h>
 
@@ -87,10 +89,12 @@ static void describe_devices(JsonObject *json, Node *node)
 
 static void describe_process(JsonObject *json, Node *node)
 {
+    const Host *host = node->machine->host;
     GPid pid;
 
     node_drain(node);
     pid = node->process.pid;
+    put(json, "host", text_to_json(host ? host->name : NULL));
     put(json, "state", text_to_json(node_state_name(node)));
     json_object_set_boolean_member(json, "silent", node_is_silent(node));
     put(json, "death", text_to_json(node->death));
@@ -199,6 +203,8 @@ static bool describe_end(JsonObject *json, const Traffic *traffic,
     json_object_set_boolean_member(json, "carrier",
                                    end_has_carrier(cluster, end));
     put(json, "error", end_get(cluster, end, end->cable, "error"));
+    put(json, "last-refusal",
+        end_get(cluster, end, end->cable, "last-refusal"));
     json_object_set_boolean_member(json, "capturing",
                                    end_is_captured(cluster, end));
     put(json, "speed", text_to_json(lane->speed.text));
@@ -303,6 +309,9 @@ JsonObject *describe_cluster(const Traffic *traffic)
     put(json, "name", text_to_json(cluster->name));
     put(json, "topology", text_to_json(path));
     json_object_set_int_member(json, "pid", getpid());
+    put(json, "host",
+        text_to_json(topology->here ? topology->here->name : NULL));
+    json_object_set_object_member(json, "hosts", describe_hosts(cluster));
     nodes = put_object(json, "nodes");
     switches = put_object(json, "switches");
     links = put_array(json, "links");

@@ -2,6 +2,7 @@
 #include "watch/drawing.h"
 
 #include "cluster/hotplug.h"
+#include "topology/hosts.h"
 #include "topology/metro.h"
 
 #define DEAD_COLOUR "#cf222e"
@@ -78,6 +79,9 @@ static void draw_box(GString *dot, const Machine *machine, const Device *device,
     add_line(label, device              ? device->type
                     : machine->is_linux ? "linux"
                                         : "firmware");
+    if (machine->host) {
+        g_string_append_printf(label, "\non %s", machine->host->name);
+    }
     g_string_append_printf(dot, "  \"%s\" [", name);
     add_attribute(dot, "shape", device ? "ellipse" : "box");
     add_attribute(dot, "fillcolor", device ? "#eaeef2" : "#ddf4ff");

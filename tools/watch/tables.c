@@ -2,7 +2,9 @@
 #include "watch/tables.h"
 
 #include "base/table.h"
+#include "topology/hosts.h"
 #include "topology/metro.h"
+#include "watch/hosts.h"
 #include "watch/waits.h"
 
 static gint64 number_of(JsonObject *json, const char *key)
@@ -27,6 +29,9 @@ static void add_notes(Table *table, const GPtrArray *notes)
 
 static void note_process(GPtrArray *notes, const Node *node)
 {
+    if (node->share) {
+        add_printf(notes, "on %s", node->machine->host->name);
+    }
     if (node->death) {
         add_printf(notes, "%s", node->death);
     }
@@ -169,6 +174,9 @@ static void add_end_row(Table *table, const Lane *lane, JsonObject *json)
     g_autofree char *sent = g_format_size(lane->totals.bytes);
     const char *problem =
         json_object_get_string_member_with_default(json, "error", "");
+    const char *last_refusal =
+        json_object_get_string_member_with_default(json, "last_refusal", "");
+    gint64 refusals = number_of(counters, "refusals");
 
     table_add(table, "%s", end->name);
     table_add(table, "%s", far_end(end)->name);
@@ -190,6 +198,12 @@ static void add_end_row(Table *table, const Lane *lane, JsonObject *json)
     add_count(notes, number_of(counters, "dropped_packets"), "dropped packet");
     if (!lane->up && *problem) {
         add_printf(notes, "%s", problem);
+    }
+    if (refusals) {
+        g_ptr_array_add(notes, describe_refusals(
+                                   refusals, g_str_equal(last_refusal, problem)
+                                                 ? NULL
+                                                 : last_refusal));
     }
     add_notes(table, notes);
 }
@@ -250,6 +264,11 @@ char *status_tables(const Traffic *traffic, JsonObject *json)
     }
     g_string_append_printf(out, "Cluster %s, from %s\n", cluster->name,
                            json_object_get_string_member(json, "topology"));
+    if (cluster->share) {
+        g_autofree char *hosts = hosts_table(cluster);
+
+        g_string_append_printf(out, "\n%s", hosts);
+    }
     append_table(out, &node_table);
     if (json_object_get_size(json_object_get_object_member(json, "switches"))) {
         append_table(out, &switch_table);

@@ -2,8 +2,8 @@
 #include "watch/traffic.h"
 
 #include "cluster/cables.h"
+#include "hosts/share.h"
 
-#define SECONDS_TO_ANSWER     5
 #define SECONDS_BETWEEN_LOOKS 0.05
 
 Traffic *traffic_new(const Cluster *cluster, double patience)
@@ -274,15 +274,10 @@ static void read_lanes(Traffic *traffic, const GPtrArray *lanes)
     }
 }
 
-static void ping(void *node, void *unused)
-{
-    qmp_ping(&((Node *)node)->qmp, SECONDS_TO_ANSWER);
-    node_drain(node);
-}
-
 void traffic_read(Traffic *traffic)
 {
-    task_for_each(traffic->cluster->nodes, ping, NULL);
+    nodes_ping(traffic->cluster->own_nodes);
+    shares_refresh(traffic->cluster, true);
     read_lanes(traffic, traffic->lanes);
 }
 
