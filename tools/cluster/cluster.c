@@ -260,7 +260,7 @@ Node *cluster_node(const Cluster *cluster, const char *name, GError **error)
 }
 
 static bool add_nodes(const Cluster *cluster, GPtrArray *nodes,
-                      const char *text, bool only_own, GError **error)
+                      const char *text, GError **error)
 {
     g_autoptr(GPtrArray) names = names_in(text, error);
 
@@ -272,7 +272,7 @@ static bool add_nodes(const Cluster *cluster, GPtrArray *nodes,
             topology_machine(cluster->topology, name, NULL);
         Node *node;
 
-        if (only_own && machine && machine->is_remote) {
+        if (machine && machine->is_remote) {
             continue;
         }
         node = cluster_node(cluster, name, error);
@@ -286,28 +286,17 @@ static bool add_nodes(const Cluster *cluster, GPtrArray *nodes,
     return true;
 }
 
-static GPtrArray *find_nodes(const Cluster *cluster, GStrv names, bool only_own,
+GPtrArray *cluster_own_nodes(const Cluster *cluster, GStrv names,
                              GError **error)
 {
     g_autoptr(GPtrArray) nodes = g_ptr_array_sized_new(1);
 
     for (; *names; names++) {
-        if (!add_nodes(cluster, nodes, *names, only_own, error)) {
+        if (!add_nodes(cluster, nodes, *names, error)) {
             return NULL;
         }
     }
     return g_steal_pointer(&nodes);
-}
-
-GPtrArray *cluster_nodes(const Cluster *cluster, GStrv names, GError **error)
-{
-    return find_nodes(cluster, names, false, error);
-}
-
-GPtrArray *cluster_own_nodes(const Cluster *cluster, GStrv names,
-                             GError **error)
-{
-    return find_nodes(cluster, names, true, error);
 }
 
 Node *node_at(const Cluster *cluster, const LinkEnd *end)

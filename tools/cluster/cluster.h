@@ -40,9 +40,7 @@ void cluster_serve_visitor(Cluster *cluster, int socket);
 
 /* It refuses a node that another host runs. */
 Node *cluster_node(const Cluster *cluster, const char *name, GError **error);
-/* The nodes that NAMES, which may be ranges, stand for. */
-GPtrArray *cluster_nodes(const Cluster *cluster, GStrv names, GError **error);
-/* For a command that each host serves: the same, less those of the others. */
+/* Those of this host that NAMES, which may be ranges, stand for. */
 GPtrArray *cluster_own_nodes(const Cluster *cluster, GStrv names,
                              GError **error);
 Node *node_at(const Cluster *cluster, const LinkEnd *end);
