@@ -16,7 +16,7 @@ build)
 check)
     wanted=(
         clang-format cppcheck dpkg-dev gdb-multiarch graphviz groff-base jq libxml2-utils
-        pciutils perl python3-jsonschema shellcheck sparse yq
+        iproute2 pciutils perl python3-jsonschema shellcheck sparse yq
     )
     ;;
 sanitizers)

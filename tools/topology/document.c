@@ -229,7 +229,7 @@ bool entry_is_list(Entry entry)
     return entry.value && entry.value->type == YAML_SEQUENCE_NODE;
 }
 
-static bool is_null(Entry entry)
+bool entry_is_null(Entry entry)
 {
     static const char *const nulls[] = {
         "", "~", "null", "Null", "NULL", NULL
@@ -246,7 +246,7 @@ const char *entry_text(Entry entry)
 {
     const yaml_node_t *node = entry.value;
 
-    if (is_null(entry)) {
+    if (entry_is_null(entry)) {
         entry_fail(entry, "%s: the value is missing", entry.key);
     } else if (node->type != YAML_SCALAR_NODE) {
         entry_fail(entry, "%s: expected one value, not a %s", entry.key,
@@ -295,7 +295,7 @@ GArray *entry_items(Entry list)
 
             g_array_append_val(items, item);
         }
-    } else if (!is_null(list)) {
+    } else if (!entry_is_null(list)) {
         entry_fail(list, "%s: expected a list", list.key);
     }
     return items;
@@ -364,7 +364,7 @@ GArray *entry_pairs(Entry mapping)
     Merger merger = { g_array_new(false, false, sizeof(Entry)), keys,
                       mappings };
 
-    if (!is_null(mapping)) {
+    if (!entry_is_null(mapping)) {
         merge(&merger, mapping);
     }
     return merger.pairs;

@@ -38,6 +38,7 @@ void document_fail(Document *document, int line, const char *format, ...)
 #define entry_fail(entry, ...) \
     document_fail((entry).document, (entry).line, __VA_ARGS__)
 
+bool entry_is_null(Entry entry);
 bool entry_is_mapping(Entry entry);
 bool entry_is_list(Entry entry);
 

@@ -97,8 +97,7 @@ static void read_host(Topology *topology, Entry entry, const char *name)
     } else if (topology->hosts->len == MAX_HOSTS) {
         entry_fail(entry, "a cluster has at most %d hosts", MAX_HOSTS);
     }
-    if (entry_is_mapping(entry) ||
-        (!entry_is_list(entry) && !entry.value->data.scalar.length)) {
+    if (entry_is_mapping(entry) || entry_is_null(entry)) {
         entry_fields(entry, keys, KEYS, fields);
     }
     host->name = g_strdup(name);
