@@ -67,17 +67,23 @@ brief() {
 
 long() {
     local corpus=$build/fuzz/corpus/$1 log=$build/fuzz/$1.log status=0
-    local TIMEFORMAT='%0U %0S' user system runs
+    local TIMEFORMAT='%0U %0S' wanted=${FUZZ_SECONDS:-300} used=0 user system runs
+    [[ $wanted =~ ^[1-9][0-9]*$ ]] || die "FUZZ_SECONDS must be a number above 0"
     choose "$1"
     mkdir -p "$corpus"
     say "Fuzzing $1"
-    { time (
-        ulimit -S -t "${FUZZ_SECONDS:-300}"
-        "${fuzzer[@]}" "$corpus" "${seeds[@]}" >"$log" 2>&1
-    ); } 2>"$TMPDIR/time" || status=1
-    read -r user system < <(tail -n 1 "$TMPDIR/time")
-    runs=$(sed -n 's/^stat::number_of_executed_units: *//p' "$log")
-    echo "$1: ${runs:-0} inputs in $((user + system)) s of CPU time"
+    : >"$log"
+    # The limit is counted in ticks, and on a busy machine it comes early.
+    while [ "$status" = 0 ] && [ "$used" -lt "$wanted" ]; do
+        { time (
+            ulimit -S -t $((wanted - used + 2))
+            "${fuzzer[@]}" "$corpus" "${seeds[@]}" >>"$log" 2>&1
+        ); } 2>"$TMPDIR/time" || status=1
+        read -r user system < <(tail -n 1 "$TMPDIR/time")
+        used=$((used + user + system))
+    done
+    runs=$(awk '/^stat::number_of_executed_units/ { n += $2 } END { print n + 0 }' "$log")
+    echo "$1: $runs inputs in $used s of CPU time"
     # A run that was told to stop has not looked for leaks.
     if [ "$status" != 0 ] || ! "${fuzzer[@]}" -runs=0 "$corpus" >>"$log" 2>&1; then
         grep -E 'SUMMARY|runtime error|ERROR|Assertion|Test unit' "$log" || true
