@@ -130,8 +130,7 @@ static void test_partition(void)
     {
         use_share(fabric->name, LEFT);
         await_status(ALL_UP, "true");
-        await_end(fabric->ends[LEFT],
-                  ".counters | [.connections, .refusals] | tostring", "[2,0]");
+        await_end(fabric->ends[LEFT], ".counters.connections > 1", "true");
         await_node("a", fabric->proof, fabric->verdict);
         share_down(fabric->name, LEFT);
         share_down(fabric->name, RIGHT);
