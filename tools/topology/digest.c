@@ -15,7 +15,9 @@ char *document_digest(const Document *document)
 
     for (const yaml_node_t *node = document->yaml.nodes.start;
          node < document->yaml.nodes.top; node++) {
-        g_checksum_update(digest, &(guchar){ node->type }, 1);
+        guchar type = node->type;
+
+        g_checksum_update(digest, &type, sizeof(type));
         if (node->type == YAML_SCALAR_NODE) {
             digest_bytes(digest, node->data.scalar.value,
                          node->data.scalar.value + node->data.scalar.length);
