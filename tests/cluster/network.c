@@ -71,7 +71,7 @@ static void add_site(Site site)
        n, n);
     for (int other = 1; other <= SITES; other++) {
         ip(sites[site],
-           "neighbour add 192.0.2.%d lladdr 2:0:0:0:0:%d dev eth0\n", other,
+           "neighbour replace 192.0.2.%d lladdr 2:0:0:0:0:%d dev eth0\n", other,
            other);
     }
 }
