@@ -6,10 +6,13 @@
 #include "backplane/bits.h"
 
 #define LINUX_CPU "qemu64,-hypervisor,+rdrand"
-/* The console is slow, so it takes only warnings until init starts. */
+/*
+ * The console is slow, so it takes only warnings until init starts. The
+ * ciphers' self-tests would take a fifth of a boot.
+ */
 #define LINUX_ARGUMENTS                                                        \
     "console=ttyS0 loglevel=5 sysctl.kernel.printk=7 nokaslr mitigations=off " \
-    "no_timer_check"
+    "no_timer_check cryptomgr.notests"
 #define LINUX_STRICT_IOMMU_ARGUMENTS "intel_iommu=on iommu.strict=1"
 
 #define LINUX_FIRST_ADDRESS 0x0a000001 /* node 0 is 10.0.0.1 */
