@@ -259,6 +259,17 @@ bool asi_install_settings(struct asi_manager *manager)
 	return asi_client_drain(&manager->client);
 }
 
+void asi_spoil_stamps(struct asi_manager *manager)
+{
+	for_each_component(each, manager->graph)
+	{
+		if (each->stamp)
+			write_word(manager, each, ASI_STAMP,
+				   each->stamp ^ ASI_STAMP_SETTINGS);
+	}
+	asi_client_drain(&manager->client);
+}
+
 static void install_page(struct asi_manager *manager,
 			 const struct asi_component *endpoint,
 			 unsigned int page)

@@ -38,6 +38,8 @@ bool asi_settle(struct asi_manager *manager);
 bool asi_learn_endpoints(struct asi_manager *manager);
 bool asi_install_settings(struct asi_manager *manager);
 bool asi_install_routes(struct asi_manager *manager);
+/* Has whoever is primary read every component again. */
+void asi_spoil_stamps(struct asi_manager *manager);
 
 /* asi-relief.c */
 void asi_note_congestion(struct asi_manager *manager,

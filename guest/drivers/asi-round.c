@@ -189,6 +189,22 @@ static void complain(struct asi_manager *manager, const struct asi_tally *tally)
 			manager->tree.apart[1]->label);
 }
 
+/*
+ * An endpoint with routes may send, so all else comes first. A manager that is
+ * deposed meanwhile may still write, to itself or as the secondary, and so undo
+ * what its successor has done.
+ */
+static bool install(struct asi_manager *manager)
+{
+	bool done = asi_install_settings(manager) && still_leads(manager) &&
+		    asi_install_routes(manager);
+
+	if (still_leads(manager))
+		return done;
+	asi_spoil_stamps(manager);
+	return false;
+}
+
 static bool try_round(struct asi_manager *manager)
 {
 	struct asi_routing *routing = &manager->routing;
@@ -208,8 +224,7 @@ static bool try_round(struct asi_manager *manager)
 
 	wiring = wiring_of(manager->graph);
 	tally = plan_routes(routing, wiring != manager->wiring);
-	/* An endpoint with routes may send, so all else comes first. */
-	if (!asi_install_settings(manager) || !asi_install_routes(manager))
+	if (!install(manager))
 		return false;
 
 	if (wiring != manager->wiring) {

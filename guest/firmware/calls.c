@@ -78,6 +78,7 @@ const char *call_invoke(struct transport *transport, unsigned int node,
 	failure = caller->deliver(transport, &question, 0,
 				  bp_now_us() + SEND_TIMEOUT);
 	caller->calling = false;
+	/* cppcheck-suppress returnDanglingLifetime ; the text is static */
 	return failure;
 }
 
