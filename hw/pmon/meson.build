@@ -1,2 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-backplane_ss.add(files('counter.c', 'pmon.c', 'table.c', 'unit.c'))
+backplane_ss.add(files('counter.c', 'pmon.c', 'registers.c', 'table.c',
+                       'unit.c'))
