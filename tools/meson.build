@@ -32,6 +32,7 @@ launcher = declare_dependency(
     'cluster/asi.c',
     'cluster/cables.c',
     'cluster/capture.c',
+    'cluster/capture-file.c',
     'cluster/cluster.c',
     'cluster/hotplug.c',
     'cluster/metro.c',

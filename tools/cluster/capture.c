@@ -1,30 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Each end's cable writes what it sends into a FIFO of its own. We always read
- * those, and it is here that a slow reader of the whole loses packets.
+ * those, and merge them in order of time.
  */
 #include "cluster/capture.h"
 
 #include "backplane/capture.h"
 #include "cluster/cables.h"
+#include "cluster/capture-file.h"
 #include "hosts/tap.h"
 #include "qemu/arguments.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
-#define MAX_UNREAD        (8 * MiB) /* by the client */
 #define FIFO_BYTES        (1 * MiB) /* each, while all fit in this: */
 #define ALL_FIFO_BYTES    (16 * MiB)
 #define SECONDS_TO_GATHER 0.01
 #define SECONDS_TO_DRAIN  10
-
-typedef struct Interface {
-    CaptureTotals totals;
-    guint64 untold_drops; /* the next record says */
-} Interface;
 
 typedef struct Tap {
     Capture *capture;
@@ -45,36 +38,18 @@ typedef struct Arrival {
 
 struct Capture {
     Cluster *cluster;
-    Session *session;
-    char *path;
-    int file;
+    CaptureFile file;
     bool one_way;
-    guint64 limit;
     gint64 deadline;
 
-    Interface *interfaces;
     GPtrArray *taps; /* two for each */
     GPtrArray *arrivals;
     unsigned round;
-    GByteArray *output;
-    guint64 captured, dropped;
     bool stopping, ended;
     GError *error;
 };
 
 static GSList *captures;
-
-static guint64 host_ns(void)
-{
-    return g_get_real_time() * 1000;
-}
-
-static void count_drops(Capture *capture, unsigned interface, guint64 count)
-{
-    capture->interfaces[interface].totals.dropped += count;
-    capture->interfaces[interface].untold_drops += count;
-    capture->dropped += count;
-}
 
 static void take_block(Tap *tap, const guint8 *block, size_t size)
 {
@@ -94,7 +69,8 @@ static void take_block(Tap *tap, const guint8 *block, size_t size)
         *arrival = (Arrival){ record, tap->capture->round };
         g_ptr_array_add(tap->capture->arrivals, arrival);
     } else if (capture_get_totals(block, size, &totals)) {
-        count_drops(tap->capture, tap->interface, totals.dropped - tap->drops);
+        capture_file_count_drops(&tap->capture->file, tap->interface,
+                                 totals.dropped - tap->drops);
     }
 }
 
@@ -193,69 +169,6 @@ static void close_tap(void *item, void *unused)
     channel_clear(&tap->fifo);
 }
 
-/* Room for one block, which add_block() then gives its size. */
-static guint8 *room(Capture *capture, size_t packet_length)
-{
-    unsigned used = capture->output->len;
-
-    g_byte_array_set_size(capture->output,
-                          used + CAPTURE_BLOCK_ROOM + packet_length);
-    g_byte_array_set_size(capture->output, used);
-    return capture->output->data + used;
-}
-
-static void add_block(Capture *capture, size_t size)
-{
-    g_byte_array_set_size(capture->output, capture->output->len + size);
-}
-
-static void flush(Capture *capture)
-{
-    GByteArray *output = capture->output;
-
-    if (!capture->path && output->len) {
-        session_output(capture->session, output->data, output->len);
-    }
-    for (size_t at = 0; capture->path && !capture->error && at < output->len;) {
-        ssize_t size =
-            write(capture->file, output->data + at, output->len - at);
-
-        if (size >= 0) {
-            at += size;
-        } else if (errno != EINTR) {
-            fail_errno(&capture->error, "cannot write %s", capture->path);
-        }
-    }
-    g_byte_array_set_size(output, 0);
-}
-
-static bool is_full(const Capture *capture)
-{
-    return capture->limit && capture->captured == capture->limit;
-}
-
-static void add_record(Capture *capture, CaptureRecord *record)
-{
-    Interface *interface = &capture->interfaces[record->interface];
-
-    if (is_full(capture)) {
-        return;
-    }
-    count_drops(capture, record->interface, record->dropped);
-    if (!capture->path &&
-        channel_unsent(&capture->session->channel) + capture->output->len >=
-            MAX_UNREAD) {
-        count_drops(capture, record->interface, 1);
-        return;
-    }
-    record->dropped = interface->untold_drops;
-    interface->untold_drops = 0;
-    interface->totals.captured++;
-    capture->captured++;
-    add_block(capture,
-              capture_put_record(room(capture, record->packet.length), record));
-}
-
 static int by_time(const void *first, const void *second)
 {
     guint64 a = (*(Arrival *const *)first)->record.host_ns;
@@ -281,27 +194,26 @@ static void merge(Capture *capture)
         count = ((Arrival *)arrivals->pdata[i])->round <= seen ? i + 1 : count;
     }
     for (unsigned i = 0; i < count; i++) {
-        add_record(capture, &((Arrival *)arrivals->pdata[i])->record);
+        capture_file_add(&capture->file,
+                         &((Arrival *)arrivals->pdata[i])->record);
     }
     g_ptr_array_remove_range(arrivals, 0, count);
-    flush(capture);
+    capture_file_flush(&capture->file, &capture->error);
 }
 
 static bool should_end(const Capture *capture)
 {
-    return capture->stopping || capture->error || is_full(capture) ||
-           capture->cluster->ending ||
+    return capture->stopping || capture->error ||
+           capture_file_is_full(&capture->file) || capture->cluster->ending ||
            g_get_monotonic_time() >= capture->deadline ||
-           (capture->session && session_abandoned(capture->session));
+           (capture->file.session && session_abandoned(capture->file.session));
 }
 
 static void finish(Capture *capture)
 {
     capture->ended = true;
     capture->cluster->captures--;
-    if (capture->file >= 0 && close(capture->file) && !capture->error) {
-        fail_errno(&capture->error, "cannot write %s", capture->path);
-    }
+    capture_file_close(&capture->file, &capture->error);
     task_wake_all();
 }
 
@@ -322,14 +234,8 @@ static void run(void *opaque)
     capture->stopping = true;
     task_for_each(capture->taps, close_tap, NULL);
     merge(capture);
-    for (unsigned i = 0; i < capture->taps->len / 2; i++) {
-        CaptureTotals *totals = &capture->interfaces[i].totals;
-
-        totals->interface = i;
-        totals->host_ns = host_ns();
-        add_block(capture, capture_put_totals(room(capture, 0), totals));
-    }
-    flush(capture);
+    capture_file_add_totals(&capture->file);
+    capture_file_flush(&capture->file, &capture->error);
     finish(capture);
 }
 
@@ -365,7 +271,7 @@ static bool check_free(const CaptureOrder *order, GError **error)
                 return fail(error,
                             "%s is being captured already, to %s; 'backplane "
                             "capture --stop %s' ends that",
-                            end->name, other->path ?: "a pipe", end->name);
+                            end->name, other->file.path ?: "a pipe", end->name);
             }
         }
     }
@@ -390,22 +296,17 @@ static Capture *capture_new(Cluster *cluster, const CaptureOrder *order)
 
     *capture = (Capture){
         .cluster = cluster,
-        .session = order->session,
-        .path = g_strdup(order->path),
-        .file = -1,
         .one_way = order->one_way,
-        .limit = order->count,
-        .interfaces = g_new0(Interface, order->ends->len),
         .taps = g_ptr_array_new_full(2, g_free),
         .arrivals = g_ptr_array_new_full(1, g_free),
-        .output = g_byte_array_new(),
     };
-    add_block(capture, capture_put_section(room(capture, 0)));
+    capture_file_init(&capture->file, order->path, order->session,
+                      order->count);
     FOREACH(LinkEnd, end, order->ends) {
         g_autofree char *name =
             g_strdup_printf("%s-%s", end->name, far_end(end)->name);
 
-        add_block(capture, capture_put_interface(room(capture, 0), name));
+        capture_file_add_interface(&capture->file, name);
         add_tap(capture, end, false);
         add_tap(capture, far_end(end), true);
     }
@@ -416,11 +317,9 @@ static void capture_clear(void *opaque)
 {
     Capture *capture = opaque;
 
-    g_free(capture->path);
-    g_free(capture->interfaces);
+    capture_file_clear(&capture->file);
     g_ptr_array_unref(capture->taps);
     g_ptr_array_unref(capture->arrivals);
-    g_byte_array_unref(capture->output);
     g_clear_error(&capture->error);
 }
 
@@ -440,23 +339,6 @@ static void forget(Capture *capture)
         captures = g_slist_remove(captures, capture);
         capture_unref(capture);
     }
-}
-
-static bool open_file(Capture *capture, GError **error)
-{
-    const char *path = capture->path;
-
-    if (!path) {
-        return true;
-    }
-    capture->file =
-        open(path, O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
-    if (capture->file >= 0 && flock(capture->file, LOCK_EX | LOCK_NB) &&
-        errno == EWOULDBLOCK) {
-        return fail(error, "another capture is writing %s", path);
-    }
-    return (capture->file >= 0 && !ftruncate(capture->file, 0)) ||
-           fail_errno(error, "cannot write %s", path);
 }
 
 /* A QEMU that is still being launched would not answer. */
@@ -488,7 +370,8 @@ Capture *capture_start(Cluster *cluster, const CaptureOrder *order,
     capture = capture_new(cluster, order);
     captures = g_slist_append(captures, capture_ref(capture));
     cluster->captures++;
-    if (!open_taps(capture, error) || !open_file(capture, error)) {
+    if (!open_taps(capture, error) ||
+        !capture_file_open(&capture->file, error)) {
         capture->stopping = true;
         task_for_each(capture->taps, close_tap, NULL);
         finish(capture);
@@ -496,7 +379,7 @@ Capture *capture_start(Cluster *cluster, const CaptureOrder *order,
         return NULL;
     }
     capture->deadline = order->seconds ? deadline_in(order->seconds) : FOREVER;
-    flush(capture);
+    capture_file_flush(&capture->file, &capture->error);
     task_start(run, capture_ref(capture));
     return g_steal_pointer(&capture);
 }
@@ -526,6 +409,8 @@ void capture_stop(Capture *capture)
 
 bool capture_await(Capture *capture, Session *session, GError **error)
 {
+    const CaptureFile *file = &capture->file;
+
     WAIT_UNTIL(capture->ended, FOREVER);
     forget(capture);
     if (capture->error) {
@@ -534,9 +419,8 @@ bool capture_await(Capture *capture, Session *session, GError **error)
     session_complain(session,
                      "%s%s%" G_GUINT64_FORMAT " packet%s captured, "
                      "%" G_GUINT64_FORMAT " dropped",
-                     capture->path ?: "", capture->path ? ": " : "",
-                     capture->captured, capture->captured == 1 ? "" : "s",
-                     capture->dropped);
+                     file->path ?: "", file->path ? ": " : "", file->captured,
+                     file->captured == 1 ? "" : "s", file->dropped);
     return true;
 }
 
