@@ -23,7 +23,7 @@ static struct {
 
 static Vm *start_bridge(void)
 {
-    TsiRing *outbox;
+    TsiRing *outbox, *maintenance;
 
     tsi_start_pair(&bridge.near, &bridge.far, "");
     bridge.dma = tsi_open_dma(bridge.near, 0);
@@ -42,6 +42,10 @@ static Vm *start_bridge(void)
     dma_add(bridge.dma, TSI721_ALL_NWRITE_R, FAR_ID, TSI_REMOTE + 3, TSI_LOCAL,
             LENGTH);
     ring_start(bridge.dma);
+    maintenance = tsi_open_dma(bridge.near, 1);
+    dma_add_maintenance(maintenance, TSI721_MAINTENANCE_WRITE, 0,
+                        SRIO_COMPONENT_TAG, 1);
+    ring_start(maintenance);
     return bridge.near->vm;
 }
 
@@ -83,6 +87,7 @@ static const Transfer from_a_bridge = {
         { "tsi721.srio.ports.packets", SRIO_MAX_FRAME + 1, "rio0: .*a queued packet", FIRST_SIZE },
         { "tsi721.e.dma[0].fetched", 65, "rio0: .*a ring's counts" },
         { "tsi721.e.dma[0].jobs[0].issued", LENGTH + 1, "rio0: .*progress" },
+        { "tsi721.e.dma[1].jobs[0].issued", 1, "rio0: .*progress" },
         { "tsi721.e.outboxes[0].jobs[0].letter", 4, "rio0: .*letter" },
         { "tsi721.e.requests.by_tid[1].channel", 8, "rio0: .*owner" },
         { "tsi721.e.bell_count", 257, "rio0: .*number of doorbells" }),

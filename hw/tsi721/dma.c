@@ -92,6 +92,12 @@ static const char *plan(Tsi721 *s, Tsi721Job *job)
                : "goes past the end of the RapidIO address space";
 }
 
+/* Maintenance is one packet. */
+bool tsi721_dma_can_resume(const Tsi721Job *job)
+{
+    return !is_maintenance(job) || !job->issued || job->issued == job->goal;
+}
+
 const Tsi721RingKind tsi721_dma_kind = {
     .descriptor_size = TSI721_DMA_DESCRIPTOR,
     .link_type = TSI721_TYPE_DMA_LINK,

@@ -232,6 +232,7 @@ uint32_t tsi721_ring_status(Tsi721 *s, void *unit);
 /* The engines. Those that take a request return its response's status. */
 
 void tsi721_dma_run(Tsi721 *s);
+bool tsi721_dma_can_resume(const Tsi721Job *job);
 
 static inline unsigned tsi721_segment_size(unsigned ssize)
 {

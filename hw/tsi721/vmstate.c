@@ -140,6 +140,7 @@ static bool is_planned(Tsi721 *s, const Tsi721RingKind *kind,
     planned.goal = 0;
     kind->plan(s, &planned);
     return job->issued <= job->goal &&
+           (kind != &tsi721_dma_kind || tsi721_dma_can_resume(job)) &&
            tsi721_job_info(job, TSI721_INFO_TT) <= SRIO_TT_16 &&
            planned.goal == job->goal;
 }
