@@ -119,7 +119,12 @@ static void test_faults_stay_as_they_are(void)
     backplane_ok("link", "up", "n0.ht0");
     backplane_ok("link", "up", "net.s1r0");
     backplane_ok("link", "down", "n1.ht1");
+    backplane_ok("link", "fault", "net.0", "--delay", "1us", "--direction",
+                 "out");
     backplane_ok("node", "restore", "switches");
+    assert_state("[.links[] | select(.up | not).ends[1].name] | join(\" \")",
+                 "n1.ht1");
+    assert_state("[.links[0].ends[].faults.delay_ns] | tostring", "[1000,0]");
     /* That leaves n0 only the link and the router that were saved cut. */
     backplane_ok("link", "down", "n0.ht1");
     node_ok("n0", "mlink wait n1");

@@ -67,6 +67,10 @@ steps:
   - *flows
   - &stop {node: a, run: ": >/tmp/stop"}
   - finish: mlink
+  - name: cards that were plugged in again are saved like any others
+    backplane: node save a
+  - backplane: node restore a
+  - {node: a, run: ping -c 1 -W 60 b}
 
   - {name: asi, node: a, run: nc c 9 -e sh /tmp/take, background: true}
   - *flows

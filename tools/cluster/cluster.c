@@ -137,7 +137,8 @@ static void supervise(Cluster *cluster, int founder)
     WAIT_UNTIL(cluster->ending, FOREVER);
     shares_close();
     stop_nodes(cluster);
-    WAIT_UNTIL(!cluster->builds && !cluster->captures, FOREVER);
+    WAIT_UNTIL(!cluster->builds && !cluster->saves && !cluster->captures,
+               FOREVER);
     g_source_remove(listening);
     registry_release(&cluster->claim);
     cluster->ended = true;

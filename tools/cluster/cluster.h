@@ -19,6 +19,7 @@ struct Cluster {
     Session *founder; /* until its command has ended */
     unsigned sessions;
     unsigned builds;
+    unsigned saves;
     unsigned captures;
     unsigned detachments; /* of debuggers; new commands wait for these */
     bool scanning;        /* RapidIO */

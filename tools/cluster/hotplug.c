@@ -151,9 +151,12 @@ bool plug_device(Cluster *cluster, Session *session, Node *node,
     if (!check_slot(node, device, error)) {
         return false;
     }
-    return !is_unplugged(node, device) ||
-           (check_links_present(node, device, error) &&
-            add_device(node, device, error) &&
-            await_driver(session, node, device, error) &&
-            await_links(cluster, session, links, error));
+    if (is_present(node, device->name)) {
+        return true;
+    }
+    return (node_answers(node) || fail(error, "its QEMU does not answer")) &&
+           check_links_present(node, device, error) &&
+           add_device(node, device, error) &&
+           await_driver(session, node, device, error) &&
+           await_links(cluster, session, links, error);
 }

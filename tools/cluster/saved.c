@@ -117,6 +117,18 @@ static bool set_share(const Startup *startup, bool mounted, GError **error)
              fail(error, "node %s: %s", node->name, g_strchomp(errors->str))));
 }
 
+/* The QEMU that restores it would have every card. */
+static bool check_all_plugged(Node *node, GError **error)
+{
+    FOREACH(Device, device, node->machine->devices) {
+        if (is_unplugged(node, device)) {
+            return fail(error, "%s.%s is unplugged: plug it in first",
+                        node->name, device->name);
+        }
+    }
+    return true;
+}
+
 static bool check_savable(Node *node, GError **error)
 {
     NodeState state = node_state(node);
@@ -134,17 +146,10 @@ static bool check_savable(Node *node, GError **error)
         return fail(error, "node %s must unmount its share: resume it first",
                     node->name);
     }
-    /* The QEMU that restores it would have every card. */
-    FOREACH(Device, device, node->machine->devices) {
-        if (is_unplugged(node, device)) {
-            return fail(error, "%s.%s is unplugged: plug it in first",
-                        node->name, device->name);
-        }
-    }
     return !is_in_run_state(node, "postmigrate") ||
            fail(error,
-                "node %s has been saved since it was paused: "
-                "use that state, or resume it first",
+                "node %s has been saved since it was paused, and QEMU "
+                "does that only once: resume it first",
                 node->name);
 }
 
@@ -187,7 +192,9 @@ static bool save(const Startup *startup, StateFile *file, bool then_stop,
     if (!set_share(startup, false, error)) {
         return false;
     }
-    saved = node_tell(node, "stop", error) && write_state(startup, file, error);
+    /* Only now can the guest no longer let go of a card. */
+    saved = node_tell(node, "stop", error) && check_all_plugged(node, error) &&
+            write_state(startup, file, error);
     if (was_running && !then_stop) {
         saved &= carry_on(startup, saved ? error : NULL);
     }
@@ -204,13 +211,17 @@ static bool save(const Startup *startup, StateFile *file, bool then_stop,
 bool save_node(const Startup *startup, const char *path, bool then_stop,
                GError **error)
 {
-    g_autoptr(StateFile) file = NULL;
+    StateFile *file = NULL;
     bool saved;
 
     take_node(startup);
-    saved = check_savable(node_of(startup), error) &&
+    startup->cluster->saves++;
+    saved = check_wanted(startup->cluster, startup->session, error) &&
+            check_savable(node_of(startup), error) &&
             (file = state_file_create(path, error)) &&
             save(startup, file, then_stop, error);
+    g_clear_pointer(&file, state_file_free);
+    startup->cluster->saves--;
     release_node(startup);
     return saved;
 }
