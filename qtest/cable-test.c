@@ -10,16 +10,6 @@
 
 static const PairOptions bare = { .no_ht = true };
 
-static void assert_joined(const Node *a, const Node *b)
-{
-    node_await_links(a);
-    node_await_links(b);
-    mlink_bring_up(a->mlink);
-    mlink_bring_up(b->mlink);
-    assert_write_crosses(a, b, MLINK_MAX_BYTES);
-    assert_write_crosses(b, a, MLINK_DWORD);
-}
-
 static void test_listener_first(void)
 {
     Node a = node_start(0, &bare);

@@ -267,23 +267,7 @@ static void test_reset_device(void)
 
 static void test_unplug(void)
 {
-    Vm *vm = vm_start("-device 'cable,id=c0,listen=unix:%s' "
-                      "-device pcie-root-port,id=rp0,addr=5 "
-                      "-device rapidio-endpoint,id=rio0,cable=c0,bus=rp0",
-                      lab_path("c"));
-    RioPeer *p = rio_peer_join("c", SRIO_SYMBOL_48);
-
-    rio_write(p, SRIO_COMPONENT_TAG, 1);
-    qtest_qmp_device_del_send(vm->qts, "rio0");
-    qtest_system_reset_nowait(vm->qts);
-    qtest_qmp_eventwait(vm->qts, "DEVICE_DELETED");
-    peer_hang_up(p->peer);
-    AWAIT_STILL(!vm_get(vm, "c0", "up"));
-    lab_step(2 * EP_TIMEOUT_NS);
-    qtest_qmp_device_add(vm->qts, "rapidio-endpoint", "rio1",
-                         "{'cable': 'c0', 'bus': 'rp0'}");
-    p = rio_peer_join("c", SRIO_SYMBOL_48);
-    g_assert_cmphex(rio_read(p, SRIO_COMPONENT_TAG), ==, 0);
+    assert_rio_card_is_replaceable("rapidio-endpoint", EP_TIMEOUT_NS);
 }
 
 static void test_restore(void)

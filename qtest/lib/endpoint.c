@@ -16,12 +16,6 @@ void ep_write_address(Ep *e, unsigned offset, uint64_t address)
     ep_write(e, offset + SREP_HIGH, address >> 32);
 }
 
-void ep_expect_logical(Ep *e, uint32_t errors)
-{
-    assert_ep(e, EP_ERROR(LOGICAL_DETECT), errors);
-    ep_write(e, EP_ERROR(LOGICAL_DETECT), 0);
-}
-
 void ep_enable_capture(Ep *e)
 {
     ep_write(e, EP_ERROR(WRITE_CONTROL), SRIO_WRITES_DISABLED);
@@ -57,11 +51,8 @@ void ep_open_ring(Ep *e, unsigned ring, uint32_t flow)
 void ep_probe(Ep *e)
 {
     e->shared = qpci_iomap(e->card->pci, SREP_SHARED_BAR, NULL);
-    card_enable(e->card);
-    ep_write(e, SRIO_BASE_ID,
-             BP_PUT(SRIO_BASE_ID_8, e->id) | BP_PUT(SRIO_BASE_ID_16, e->id));
+    rio_card_probe(e->card, e->id);
     ep_write(e, SRIO_BASE_ID_32, e->id);
-    ep_write(e, EP_SERIAL(GENERAL), SRIO_GENERAL_MASTER);
     ep_write(e, WINDOW(0, BASE), EP_EXPOSED);
     ep_write(e, WINDOW(0, ADDRESS), EP_REMOTE);
     ep_write(e, WINDOW(0, SIZE), EP_EXPOSED_SIZE);
@@ -78,40 +69,31 @@ Ep *ep_start(uint32_t id, const char *cable, const char *properties)
     Ep *e = lab_keep(g_new0(Ep, 1));
 
     e->id = id;
-    e->vm = vm_start("-device 'cable,id=c0,%s' "
-                     "-device rapidio-endpoint,id=rio0,cable=c0,addr=%u%s",
-                     cable, EP_SLOT, properties);
-    e->card = card_open(e->vm, EP_SLOT);
+    e->card = rio_card_start("rapidio-endpoint", EP_SLOT, cable, properties);
+    e->vm = e->card->vm;
     ep_probe(e);
     return e;
 }
 
-void ep_await_link(Ep *e)
-{
-    AWAIT_STILL(ep_read(e, EP_SERIAL(PORT_STATE)) & SRIO_STATE_OK);
-}
-
-static const char *cable_at(const char *role, const char *name)
-{
-    return lab_printf("%s=unix:%s", role, lab_path(name));
-}
-
 Ep *ep_start_with_peer(const char *properties)
 {
-    Ep *e = ep_start(EP_ID, cable_at("listen", "c"), properties);
+    Ep *e = ep_start(EP_ID, RIO_LISTENING, properties);
 
-    e->peer = rio_peer_join("c", SRIO_SYMBOL_48);
-    e->peer->id = EP_FAR_ID;
-    ep_await_link(e);
+    e->peer = rio_card_join(e->card, EP_FAR_ID);
     return e;
 }
 
 void ep_start_pair(Ep **a, Ep **b, const char *properties)
 {
-    *a = ep_start(EP_ID, cable_at("listen", "c"), properties);
-    *b = ep_start(EP_FAR_ID, cable_at("connect", "c"), properties);
+    *a = ep_start(EP_ID, RIO_LISTENING, properties);
+    *b = ep_start(EP_FAR_ID, RIO_CALLING, properties);
     ep_await_link(*a);
     ep_await_link(*b);
+}
+
+static const char *star_cable(const char *role, unsigned port)
+{
+    return lab_printf("%s=unix:%s", role, lab_path(lab_printf("c%u", port)));
 }
 
 RioPeer *ep_start_star(Ep **endpoints, unsigned count, const char *properties,
@@ -123,7 +105,7 @@ RioPeer *ep_start_star(Ep **endpoints, unsigned count, const char *properties,
 
     for (unsigned i = 0; i <= count; i++) {
         g_string_append_printf(cables, " -device 'cable,id=c%u,%s'", i,
-                               cable_at("listen", lab_printf("c%u", i)));
+                               star_cable("listen", i));
         g_string_append_printf(ports, ",port%u=c%u", i, i);
     }
     vm_start_bare("%s -device rapidio-switch,id=s0,ports=%u%s%s", cables->str,
@@ -131,8 +113,7 @@ RioPeer *ep_start_star(Ep **endpoints, unsigned count, const char *properties,
     host = rio_peer_join(lab_printf("c%u", count), SRIO_SYMBOL_48);
     host->id = count + 1;
     for (unsigned i = 0; i < count; i++) {
-        endpoints[i] = ep_start(
-            i + 1, cable_at("connect", lab_printf("c%u", i)), properties);
+        endpoints[i] = ep_start(i + 1, star_cable("connect", i), properties);
         set_route(host, 0, i + 1, i);
     }
     set_route(host, 0, host->id, count);
@@ -147,16 +128,7 @@ RioPeer *ep_start_star(Ep **endpoints, unsigned count, const char *properties,
 
 void ep_restore(Ep *e)
 {
-    uint32_t inbound;
-
-    rio_peer_sync(e->peer);
-    inbound = e->peer->inbound;
-    vm_restore(e->vm);
-    e->peer = rio_peer_call("c", SRIO_SYMBOL_48);
-    e->peer->inbound = inbound;
-    rio_peer_exchange_status(e->peer);
-    e->peer->outbound = e->peer->status.parameter0;
-    ep_await_link(e);
+    e->peer = rio_card_restore(e->card, e->peer);
 }
 
 SrepSendDescriptor ep_defaults(SrepSendDescriptor d)

@@ -6,8 +6,7 @@
 #include "qemu/timer.h"
 #include "qemu/units.h"
 #include "backplane/rapidio-endpoint.h"
-#include "card.h"
-#include "rapidio-peer.h"
+#include "rapidio-card.h"
 
 #define EP_ID      1
 #define EP_FAR_ID  2
@@ -62,13 +61,12 @@ RioPeer *ep_start_star(Ep **endpoints, unsigned count, const char *properties,
                        const char *switch_properties);
 Ep *ep_start(uint32_t id, const char *cable, const char *properties);
 void ep_probe(Ep *e);
-void ep_await_link(Ep *e);
+#define ep_await_link(e) rio_card_await_link((e)->card)
 /* Saves and restores one that has a peer. */
 void ep_restore(Ep *e);
 
 void ep_write_address(Ep *e, unsigned offset, uint64_t address);
-/* These are all that LOGICAL_DETECT shows. It is then cleared. */
-void ep_expect_logical(Ep *e, uint32_t errors);
+#define ep_expect_logical(e, errors) rio_card_expect_logical((e)->card, errors)
 /* Of every logical error, without port-writes. */
 void ep_enable_capture(Ep *e);
 /* As ep_expect_logical(), for one that captured such a request of ours.

@@ -122,3 +122,13 @@ void assert_write_crosses(const Node *from, const Node *to, uint32_t bytes)
              bytes);
     vm_assert_filled(to->vm, MLINK_WINDOW_AREA, bytes, seed);
 }
+
+void assert_joined(const Node *a, const Node *b)
+{
+    node_await_links(a);
+    node_await_links(b);
+    mlink_bring_up(a->mlink);
+    mlink_bring_up(b->mlink);
+    assert_write_crosses(a, b, MLINK_MAX_BYTES);
+    assert_write_crosses(b, a, MLINK_DWORD);
+}

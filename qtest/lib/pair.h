@@ -52,5 +52,7 @@ void pair_settle(const Pair *pair);
 
 /* Writes seeded data into window 0 of the other node, and verifies it. */
 void assert_write_crosses(const Node *from, const Node *to, uint32_t bytes);
+/* Brings both up, once they have their links, and writes each way. */
+void assert_joined(const Node *a, const Node *b);
 
 #endif

@@ -32,20 +32,11 @@ void tsi_write_address(Tsi *t, unsigned offset, uint64_t address)
     tsi_write(t, offset, address);
 }
 
-void tsi_expect_logical(Tsi *t, uint32_t errors)
-{
-    assert_tsi(t, TSI_ERROR(LOGICAL_DETECT), errors);
-    tsi_write(t, TSI_ERROR(LOGICAL_DETECT), 0);
-}
-
 void tsi_probe(Tsi *t)
 {
     t->bells = qpci_iomap(t->card->pci, TSI721_DOORBELL_BAR, NULL);
     t->windows = qpci_iomap(t->card->pci, TSI721_WINDOW_BAR(0), NULL);
-    card_enable(t->card);
-    tsi_write(t, SRIO_BASE_ID,
-              BP_PUT(SRIO_BASE_ID_8, t->id) | BP_PUT(SRIO_BASE_ID_16, t->id));
-    tsi_write(t, TSI_GENERAL, SRIO_GENERAL_MASTER);
+    rio_card_probe(t->card, t->id);
 }
 
 Tsi *tsi_start(uint32_t id, const char *cable, const char *properties)
@@ -53,36 +44,24 @@ Tsi *tsi_start(uint32_t id, const char *cable, const char *properties)
     Tsi *t = lab_keep(g_new0(Tsi, 1));
 
     t->id = id;
-    t->vm = vm_start("-device 'cable,id=c0,%s' "
-                     "-device tsi721,id=rio0,cable=c0,addr=%u%s",
-                     cable, SLOT_TSI721, properties);
-    t->card = card_open(t->vm, SLOT_TSI721);
+    t->card = rio_card_start("tsi721", SLOT_TSI721, cable, properties);
+    t->vm = t->card->vm;
     tsi_probe(t);
     return t;
 }
 
-void tsi_await_link(Tsi *t)
-{
-    AWAIT(tsi_read(t, SRIO_SERIAL_BLOCK + SRIO_PORT_STATE) & SRIO_STATE_OK);
-}
-
 Tsi *tsi_start_with_peer(const char *properties)
 {
-    Tsi *t = tsi_start(TSI_ID, lab_printf("listen=unix:%s", lab_path("c")),
-                       properties);
+    Tsi *t = tsi_start(TSI_ID, RIO_LISTENING, properties);
 
-    t->peer = rio_peer_join("c", SRIO_SYMBOL_48);
-    t->peer->id = FAR_ID;
-    tsi_await_link(t);
+    t->peer = rio_card_join(t->card, FAR_ID);
     return t;
 }
 
 void tsi_start_pair(Tsi **a, Tsi **b, const char *properties)
 {
-    *a = tsi_start(TSI_ID, lab_printf("listen=unix:%s", lab_path("c")),
-                   properties);
-    *b = tsi_start(FAR_ID, lab_printf("connect=unix:%s", lab_path("c")),
-                   properties);
+    *a = tsi_start(TSI_ID, RIO_LISTENING, properties);
+    *b = tsi_start(FAR_ID, RIO_CALLING, properties);
     tsi_open_inbound(*a);
     tsi_open_inbound(*b);
     tsi_await_link(*a);

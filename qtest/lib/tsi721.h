@@ -5,8 +5,7 @@
 
 #include "qemu/units.h"
 #include "backplane/tsi721.h"
-#include "card.h"
-#include "rapidio-peer.h"
+#include "rapidio-card.h"
 
 #define SLOT_TSI721 1
 
@@ -60,7 +59,7 @@ struct Tsi {
 Tsi *tsi_start(uint32_t id, const char *cable, const char *properties);
 /* Maps the BARs, sets the id and allows requests. Again after a reboot. */
 void tsi_probe(Tsi *t);
-void tsi_await_link(Tsi *t);
+#define tsi_await_link(t) rio_card_await_link((t)->card)
 Tsi *tsi_start_with_peer(const char *properties);
 /* Both expose their memory. The second has FAR_ID. */
 void tsi_start_pair(Tsi **a, Tsi **b, const char *properties);
@@ -70,8 +69,7 @@ void tsi_write(Tsi *t, unsigned offset, uint32_t value);
 void tsi_write_address(Tsi *t, unsigned offset, uint64_t address);
 #define assert_tsi(t, offset, expected) \
     g_assert_cmphex(tsi_read(t, offset), ==, expected)
-/* These must be all the logical errors since the last call. */
-void tsi_expect_logical(Tsi *t, uint32_t errors);
+#define tsi_expect_logical(t, errors) rio_card_expect_logical((t)->card, errors)
 
 TsiRing *tsi_open_dma(Tsi *t, unsigned channel);
 TsiRing *tsi_open_outbox(Tsi *t, unsigned mailbox);
