@@ -138,6 +138,38 @@ bool admission_is_promising(const Admission *admission)
     return admission->awaited == ADMISSION_CONFIRM;
 }
 
+static size_t likeness(const Admission *a, const Admission *b)
+{
+    return !strcmp(a->origin, b->origin) +
+           !memcmp(a->out.caller_nonce, b->out.caller_nonce, ADMISSION_SIZE);
+}
+
+/*
+ * The newest has had no time to speak, but any other silent one goes first. A
+ * signed call may be a replay, but the real peer does not crowd with copies of
+ * itself.
+ */
+size_t admission_least_promising(const Admission *const *callers, size_t count)
+{
+    size_t chosen = 0, most = 0;
+
+    for (size_t i = 0; i + 1 < count; i++) {
+        size_t company = 0;
+
+        if (!admission_is_promising(callers[i])) {
+            return i;
+        }
+        for (size_t other = 0; other < count; other++) {
+            company += likeness(callers[i], callers[other]);
+        }
+        if (company > most) {
+            most = company;
+            chosen = i;
+        }
+    }
+    return chosen;
+}
+
 const char *admission_describe(AdmissionVerdict verdict)
 {
     static const char *const words[] = {

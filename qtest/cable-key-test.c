@@ -50,16 +50,6 @@ static Node start(unsigned number, const char *key, const char *link)
     return start_at(number, lab_printf("unix:%s", lab_path("c0")), key, link);
 }
 
-static void assert_joined(const Node *a, const Node *b)
-{
-    node_await_links(a);
-    node_await_links(b);
-    mlink_bring_up(a->mlink);
-    mlink_bring_up(b->mlink);
-    assert_write_crosses(a, b, MLINK_MAX_BYTES);
-    assert_write_crosses(b, a, MLINK_DWORD);
-}
-
 static uint64_t count(const Node *node, const char *counter)
 {
     return vm_get(node->vm, "c0", counter);
@@ -375,6 +365,56 @@ static void test_silent_crowd(void)
     g_assert_cmpuint(count(&a, "connections"), ==, 1);
 }
 
+/* A call that was overheard is signed, and can be sent any number of times. */
+static void test_replaying_crowd(void)
+{
+    Node a = start(0, KEY, LINK);
+    Peer *real = peer_call("c0");
+    Record answer = challenge(real, 1);
+
+    for (unsigned i = 0; i < CROWD; i++) {
+        challenge(peer_call("c0"), 2);
+    }
+    say(real, signed_as(3, answer));
+    greet(&a, real);
+}
+
+static Peer *call_from(uint32_t source, const struct sockaddr_in *to)
+{
+    struct sockaddr_in from = { AF_INET, 0, { htonl(source) } };
+    Peer *peer = lab_keep(g_new(Peer, 1));
+
+    peer->fd = qemu_socket(AF_INET, SOCK_STREAM, 0);
+    lab_on_exit((GDestroyNotify)peer_hang_up, peer);
+    g_assert_no_errno(bind(peer->fd, (struct sockaddr *)&from, sizeof(from)));
+    g_assert_no_errno(
+        connect(peer->fd, (const struct sockaddr *)to, sizeof(*to)));
+    return peer;
+}
+
+/* It has collected many calls, but is at another address than the real peer. */
+static void test_hoarding_stranger(void)
+{
+    struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
+    socklen_t size = sizeof(address);
+    int fd = socket(AF_INET, SOCK_STREAM, 0);
+    Record answer;
+    Peer *real;
+    Node a;
+
+    g_assert_no_errno(bind(fd, (struct sockaddr *)&address, size));
+    g_assert_no_errno(getsockname(fd, (struct sockaddr *)&address, &size));
+    a = start_at(0, lab_printf("fd:%d", fd), KEY, LINK);
+    close(fd);
+    real = call_from(INADDR_LOOPBACK, &address);
+    answer = challenge(real, 0);
+    for (unsigned i = 1; i <= CROWD; i++) {
+        challenge(call_from(INADDR_LOOPBACK + 1, &address), i);
+    }
+    say(real, signed_as(3, answer));
+    greet(&a, real);
+}
+
 static void test_returning_peer(void)
 {
     Node a = start(0, KEY, LINK);
@@ -455,6 +495,8 @@ static void test_bad_properties(void)
     assert_key_refused(good, "key-secret=k", "needs 'listen' or 'connect'");
     assert_key_refused(good, "key-secret=k,listen=:0",
                        "needs the address to bind");
+    assert_key_refused(good, "key-secret=k,listen=tcp::0",
+                       "needs the address to bind");
     assert_key_refused(good, "link-name=x,connect=unix:x",
                        "needs 'key-secret'");
     assert_key_refused(good, lab_printf("%s,host-timeout-ms=1999", cable),
@@ -500,6 +542,8 @@ int main(int argc, char **argv)
     lab_add_test("/cable/key/false-listener", test_false_listener);
     lab_add_test("/cable/key/strangers", test_strangers);
     lab_add_test("/cable/key/silent-crowd", test_silent_crowd);
+    lab_add_test("/cable/key/replaying-crowd", test_replaying_crowd);
+    lab_add_test("/cable/key/hoarding-stranger", test_hoarding_stranger);
     lab_add_test("/cable/key/returning-peer", test_returning_peer);
     lab_add_test("/cable/key/return-to-stopped-vm", test_return_to_stopped_vm);
     lab_add_test("/cable/key/late-proof", test_late_proof);

@@ -28,17 +28,10 @@ static QIOChannelSocket *dissolve(Handshake *handshake)
     return socket;
 }
 
-static char *name_caller(const QIOChannelSocket *socket)
+static char *name_caller(const Admission *admission)
 {
-    char host[NI_MAXHOST];
-
-    if (socket->remoteAddr.ss_family == AF_UNIX ||
-        getnameinfo((const struct sockaddr *)&socket->remoteAddr,
-                    socket->remoteAddrLen, host, sizeof(host), NULL, 0,
-                    NI_NUMERICHOST)) {
-        return g_strdup("a caller");
-    }
-    return g_strconcat("a caller at ", host, NULL);
+    return g_strconcat(*admission->origin ? "a caller at " : "a caller",
+                       admission->origin, NULL);
 }
 
 /* A stranger is no fault of the link's, and must not be able to fill the log.
@@ -50,7 +43,7 @@ static void turn_away(Handshake *handshake, AdmissionVerdict verdict)
     g_autofree char *who =
         cable->transport.connect
             ? g_strconcat("the listener at ", cable->transport.connect, NULL)
-            : name_caller(handshake->socket);
+            : name_caller(&handshake->admission);
     char *reason = g_strjoin(" ", who, admission_describe(verdict), NULL);
 
     object_unref(dissolve(handshake));
@@ -135,17 +128,15 @@ static void on_deadline(void *opaque)
     proceed(opaque, true);
 }
 
-/* A caller that has said nothing to the point never displaces one that has. */
-static Handshake *least_promising(const GQueue *handshakes)
+static Handshake *least_promising(GQueue *handshakes)
 {
-    for (const GList *item = handshakes->head; item; item = item->next) {
-        Handshake *handshake = item->data;
+    const Admission *callers[ADMISSION_MAX_CALLERS + 1];
 
-        if (!admission_is_promising(&handshake->admission)) {
-            return handshake;
-        }
+    for (size_t i = 0; i < ARRAY_SIZE(callers); i++) {
+        callers[i] = &((Handshake *)g_queue_peek_nth(handshakes, i))->admission;
     }
-    return handshakes->head->data;
+    return g_queue_peek_nth(
+        handshakes, admission_least_promising(callers, ARRAY_SIZE(callers)));
 }
 
 void cable_handshake_start(Cable *cable, QIOChannelSocket *socket)
@@ -161,6 +152,11 @@ void cable_handshake_start(Cable *cable, QIOChannelSocket *socket)
                                        1000 * ADMISSION_SECONDS);
     g_queue_push_tail(handshakes, handshake);
     cable_key_start_admission(cable, &handshake->admission);
+    if (socket->remoteAddr.ss_family != AF_UNIX) {
+        getnameinfo((const struct sockaddr *)&socket->remoteAddr,
+                    socket->remoteAddrLen, handshake->admission.origin,
+                    ADMISSION_ORIGIN_SIZE, NULL, 0, NI_NUMERICHOST);
+    }
     cable_set_handlers(socket, on_readable, NULL, handshake);
     proceed(handshake, false);
     if (handshakes->length > ADMISSION_MAX_CALLERS) {

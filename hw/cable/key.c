@@ -59,8 +59,6 @@ static bool check_settings(const Cable *cable, Error **errp)
 
     if (!t->listen && !t->connect) {
         error_setg(errp, "'key-secret' needs 'listen' or 'connect'");
-    } else if (t->listen && *t->listen == ':') {
-        error_setg(errp, "'listen' needs the address to bind, not only a port");
     } else if (cable->key.timeout_ms < CABLE_SHORTEST_TIMEOUT_MS ||
                cable->key.timeout_ms > CABLE_LONGEST_TIMEOUT_MS) {
         error_setg(errp, "'host-timeout-ms' must be from %d to %d, not %u",

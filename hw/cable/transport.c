@@ -381,6 +381,12 @@ bool cable_transport_realize(Cable *cable, Error **errp)
     if (!t->address || !check_port(t, errp)) {
         return false;
     }
+    if (t->listen && cable->key.hmac &&
+        t->address->type == SOCKET_ADDRESS_TYPE_INET &&
+        !*t->address->u.inet.host) {
+        error_setg(errp, "'listen' needs the address to bind, not only a port");
+        return false;
+    }
     return t->listen ? start_listening(t, cable->key.hmac, errp)
                      : cable_dialler_realize(cable, errp);
 }

@@ -22,6 +22,8 @@
 /* The kernel keeps a silent TCP caller to itself for so long. */
 #define ADMISSION_DEFER_SECONDS 1
 
+#define ADMISSION_ORIGIN_SIZE 64 /* holds an IPv6 address and its scope */
+
 enum AdmissionStep {
     ADMISSION_CALL = 1,    /* by the caller, with no listener's nonce */
     ADMISSION_ANSWER = 2,  /* by the listener */
@@ -68,6 +70,7 @@ typedef struct Admission {
     const void *key;
     uint8_t link[ADMISSION_SIZE];
     uint8_t nonce[ADMISSION_SIZE];
+    char origin[ADMISSION_ORIGIN_SIZE]; /* a caller's address, if it has one */
 
     uint8_t awaited; /* the step */
     AdmissionRecord in;
@@ -82,6 +85,8 @@ void *admission_room(Admission *admission, size_t *size);
 AdmissionVerdict admission_take(Admission *admission, size_t count);
 /* Its call was signed, so it is the real peer or has overheard that. */
 bool admission_is_promising(const Admission *admission);
+/* Which of a listener's COUNT callers, oldest first, is to make room. */
+size_t admission_least_promising(const Admission *const *callers, size_t count);
 /* What to say of the peer, as in "it holds another key". */
 const char *admission_describe(AdmissionVerdict verdict);
 

@@ -182,6 +182,11 @@ static void test_exec(void)
     g_free(output_of(shell("head -c $1 /dev/urandom >sent && \"$0\" exec b -- "
                            "cat <sent | cmp - sent",
                            "256K")));
+    /* Input is still on its way when the command ends. */
+    assert_prints_exactly(shell("yes | { \"$0\" exec b -- head -c $1; echo "
+                                "status $?; } | tail -n 1",
+                                "1048576"),
+                          "status 0\n");
     assert_failure(
         backplane("exec", "--timeout", "100ms", "b", "--", "sleep 100"), 124,
         "timed out");

@@ -149,6 +149,7 @@ static void test_power_cut(void)
     share_up("pair", RIGHT);
     use_share("pair", LEFT);
     await_status(".hosts.right.state", "up");
+    backplane_ok("capture", "--background", "-w", "capture", "a.ht0");
     use_share("pair", RIGHT);
     supervisor = status_number(".pid");
     qemu = status_number(".nodes.b.pid");
@@ -161,6 +162,7 @@ static void test_power_cut(void)
     assert_state(".links[0].ends[0].counters.connections", "2");
     use_share("pair", LEFT);
     await_status(".hosts.right.state", "up");
+    await_end("b.ht0", ".capturing", "true");
     assert_prints(node_try("b", "mlink test a"), "verified");
     share_down("pair", LEFT);
     share_down("pair", RIGHT);
@@ -190,11 +192,16 @@ static void test_pause_is_no_partition(void)
     share_down("paused", RIGHT);
 }
 
+static struct sockaddr_in address_of(const char *host, unsigned port)
+{
+    return (struct sockaddr_in){ .sin_family = AF_INET,
+                                 .sin_port = htons(port),
+                                 .sin_addr = { inet_addr(host) } };
+}
+
 static int call_left(unsigned port)
 {
-    struct sockaddr_in address = { .sin_family = AF_INET,
-                                   .sin_port = htons(port),
-                                   .sin_addr = { inet_addr("192.0.2.1") } };
+    struct sockaddr_in address = address_of("192.0.2.1", port);
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
     g_assert_no_errno(
@@ -261,6 +268,44 @@ static void test_strangers(void)
     }
     share_down("pair", LEFT);
     share_down("pair", RIGHT);
+}
+
+static AdmissionRecord hear(int fd)
+{
+    AdmissionRecord record;
+
+    g_assert_cmpint(recv(fd, &record, sizeof(record), MSG_WAITALL), ==,
+                    sizeof(record));
+    return record;
+}
+
+/* A stranger has the port of a host that is away, and so gets its calls. */
+static void test_reflected_call(void)
+{
+    struct sockaddr_in right = address_of("192.0.2.2", 7400);
+    AdmissionRecord record;
+    int port, call, door;
+
+    write_topology("pair", TWO_HOSTS MLINK_PAIR("firmware"));
+    share_up("pair", LEFT);
+    move_to(RIGHT);
+    port = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    g_assert_no_errno(setsockopt(port, SOL_SOCKET, SO_REUSEADDR, &(int){ true },
+                                 sizeof(int)));
+    g_assert_no_errno(bind(port, (struct sockaddr *)&right, sizeof(right)));
+    g_assert_no_errno(listen(port, 1));
+    call = accept(port, NULL, NULL);
+    record = hear(call);
+
+    door = call_left(7400);
+    g_assert_cmpint(write(door, &record, sizeof(record)), ==, sizeof(record));
+    record = hear(door);
+    g_assert_cmpuint(record.step, ==, ADMISSION_REFUSE);
+    g_assert_cmpuint(record.verdict, ==, ADMISSION_WRONG_LINK);
+    close(door);
+    close(port);
+    close(call);
+    share_down("pair", LEFT);
 }
 
 static void test_wrong_key(void)
@@ -338,6 +383,7 @@ int main(int argc, char **argv)
     g_test_add_func("/hosts/power-cut", test_power_cut);
     g_test_add_func("/hosts/pause-is-no-partition", test_pause_is_no_partition);
     g_test_add_func("/hosts/strangers", test_strangers);
+    g_test_add_func("/hosts/reflected-call", test_reflected_call);
     g_test_add_func("/hosts/wrong-key", test_wrong_key);
     g_test_add_func("/hosts/ipv6", test_ipv6);
     g_test_add_func("/hosts/local-tcp-has-a-key", test_local_tcp_has_a_key);

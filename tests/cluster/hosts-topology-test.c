@@ -102,6 +102,13 @@ static void test_check_a_share(void)
                              scratch_file("one.yaml", ONE_FIRMWARE(""))),
                    2, "--key: only with --host");
 
+    scratch_file("pair.yaml", "hosts: {left: 192.0.2.1, right: 0.0x0}\n" PAIR);
+    assert_failure(check_share("right", key), 2,
+                   "0.0x0:7400: that stands for every address");
+    scratch_file("pair.yaml",
+                 "hosts: {left: 192.0.2.1, right: '::ffff:0.0.0.0'}\n" PAIR);
+    assert_failure(check_share("right", key), 2, "stands for every address");
+
     scratch_file("pair.yaml", TWO_HOSTS PAIR);
     assert_failure(check_share("right", key), 2,
                    "pair.yaml:1: host right cannot listen at 192.0.2.2:7400: "

@@ -4,6 +4,8 @@
 #include "base/task.h"
 #include "cli/messages.h"
 
+#include <sys/socket.h>
+
 #define CONGESTED_AT (256 * KiB)
 /* Consoles cannot be held back, so a client this far behind loses output. */
 #define HOPELESS_AT (64 * MiB)
@@ -60,6 +62,11 @@ void session_finish(Session *session)
     }
     channel_send(&session->channel, MESSAGE_EXIT, &status, 1);
     WAIT_UNTIL(!channel_unsent(&session->channel), FOREVER);
+    /* Input for a closed TCP socket would reset it, and lose its output. */
+    if (session->is_visitor && session->channel.open) {
+        shutdown(session->channel.fd, SHUT_WR);
+        WAIT_UNTIL(!session->channel.open, FOREVER);
+    }
     channel_clear(&session->channel);
     g_clear_pointer(&session->request, request_free);
     g_clear_pointer(&session->words, g_bytes_unref);

@@ -10,7 +10,6 @@
 typedef struct Caller {
     Cluster *cluster;
     Handshake handshake;
-    char address[NI_MAXHOST];
 } Caller;
 
 static int listener = -1;
@@ -23,8 +22,9 @@ static void count_refusal(const Caller *caller, AdmissionVerdict verdict)
 
     own->refusals++;
     g_free(own->last_refusal);
-    own->last_refusal = g_strdup_printf("a caller at %s %s", caller->address,
-                                        admission_describe(verdict));
+    own->last_refusal =
+        g_strdup_printf("a caller at %s %s", caller->handshake.admission.origin,
+                        admission_describe(verdict));
 }
 
 static void caller_main(void *opaque)
@@ -41,17 +41,17 @@ static void caller_main(void *opaque)
     channel_clear(&caller->handshake.channel);
 }
 
-/* A caller that has said nothing to the point never displaces one that has. */
 static Caller *least_promising(void)
 {
-    for (const GList *item = unproven.head; item; item = item->next) {
-        Caller *caller = item->data;
+    g_autofree const Admission **callers =
+        g_new(const Admission *, unproven.length);
 
-        if (!admission_is_promising(&caller->handshake.admission)) {
-            return caller;
-        }
+    for (unsigned i = 0; i < unproven.length; i++) {
+        callers[i] =
+            &((Caller *)g_queue_peek_nth(&unproven, i))->handshake.admission;
     }
-    return unproven.head->data;
+    return g_queue_peek_nth(
+        &unproven, admission_least_promising(callers, unproven.length));
 }
 
 static gboolean on_caller(int fd, GIOCondition condition, void *opaque)
@@ -67,9 +67,11 @@ static gboolean on_caller(int fd, GIOCondition condition, void *opaque)
     }
     caller = g_new0(Caller, 1);
     caller->cluster = cluster;
-    getnameinfo((struct sockaddr *)&address, size, caller->address,
-                sizeof(caller->address), NULL, 0, NI_NUMERICHOST);
-    handshake_start(&caller->handshake, cluster->key, socket, false);
+    handshake_start(&caller->handshake, cluster, cluster->topology->here,
+                    socket);
+    getnameinfo((struct sockaddr *)&address, size,
+                caller->handshake.admission.origin, ADMISSION_ORIGIN_SIZE, NULL,
+                0, NI_NUMERICHOST);
     g_queue_push_tail(&unproven, caller);
     task_start(caller_main, caller);
     /* Every other host may call at once, and none must displace another. */
@@ -80,6 +82,16 @@ static gboolean on_caller(int fd, GIOCondition condition, void *opaque)
         g_queue_remove(&unproven, caller);
     }
     return G_SOURCE_CONTINUE;
+}
+
+/* However the topology has spelt it. */
+static bool is_wildcard(const struct addrinfo *place)
+{
+    char number[NI_MAXHOST] = "";
+
+    getnameinfo(place->ai_addr, place->ai_addrlen, number, sizeof(number), NULL,
+                0, NI_NUMERICHOST);
+    return g_strv_contains(WORDS("0.0.0.0", "::", "::ffff:0.0.0.0"), number);
 }
 
 static int listen_at(const struct addrinfo *place)
@@ -122,11 +134,13 @@ static int listen_here(const Cluster *cluster, unsigned port, GError **error)
     g_autofree char *service = g_strdup_printf("%u", port);
     struct addrinfo wanted = { .ai_socktype = SOCK_STREAM }, *places;
     int failure = getaddrinfo(host->address, service, &wanted, &places);
+    bool is_everywhere = false;
     int fd = -1;
 
     for (const struct addrinfo *place = failure ? NULL : places;
-         place && fd < 0; place = place->ai_next) {
-        fd = listen_at(place);
+         place && fd < 0 && !is_everywhere; place = place->ai_next) {
+        is_everywhere = is_wildcard(place);
+        fd = is_everywhere ? -1 : listen_at(place);
         if (fd >= 0) {
             warn_of_loopback(cluster, place);
         }
@@ -138,6 +152,7 @@ static int listen_here(const Cluster *cluster, unsigned port, GError **error)
         fail(error, "%s:%d: host %s cannot listen at %s: %s",
              cluster->topology->path, host->line, host->name, endpoint,
              failure                ? gai_strerror(failure)
+             : is_everywhere        ? "that stands for every address"
              : fd == -EADDRNOTAVAIL ? "this machine has no such address"
                                     : g_strerror(-fd));
     }

@@ -6,8 +6,8 @@
 #include "backplane/admission.h"
 #include "hosts/share.h"
 
-/* Their link's name for admission, which changes with these messages. */
-#define HOSTS_LINK_NAME "backplane hosts 1"
+/* Starts their links' names for admission, and changes with these messages. */
+#define HOSTS_LINK_NAME "backplane hosts 2"
 
 #define SECONDS_BETWEEN_REPORTS 0.25
 
@@ -24,10 +24,10 @@ enum {
     HOSTS_ANSWER,
 };
 
-/* The topology's digest, the caller and its life, whom it wants, a Purpose. */
-#define HELLO_TYPE "(sstsy)"
-/* The digest, and who it is. Unless the caller expects those, both hang up. */
-#define WELCOME_TYPE "(ss)"
+/* The topology's digest, the caller and its life, and a Purpose. */
+#define HELLO_TYPE "(ssty)"
+/* The listener's digest. If they differ, both hang up. */
+#define WELCOME_TYPE "s"
 /* A question starts with a number, which its answer repeats. */
 #define GET_TYPE     "(u(uss))" /* a machine's index, an id and a property */
 #define REFRESH_TYPE "(ub)"     /* whether to ping; a report comes first */
@@ -55,9 +55,9 @@ typedef struct Handshake {
     AdmissionVerdict verdict;
 } Handshake;
 
-/* Takes SOCKET. */
-void handshake_start(Handshake *handshake, const GHmac *key, int socket,
-                     bool is_caller);
+/* Takes SOCKET. We are the caller, unless LISTENER is this host. */
+void handshake_start(Handshake *handshake, const Cluster *cluster,
+                     const Host *listener, int socket);
 AdmissionVerdict handshake_await(Handshake *handshake);
 
 /* Opens LINE to that host's supervisor, or says why not. */

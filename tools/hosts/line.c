@@ -79,17 +79,23 @@ static void on_data(void *opaque, const void *data, size_t size)
     }
 }
 
-void handshake_start(Handshake *handshake, const GHmac *key, int socket,
-                     bool is_caller)
+/* The proof names the listener, so that a call opens no other host's door. */
+void handshake_start(Handshake *handshake, const Cluster *cluster,
+                     const Host *listener, int socket)
 {
+    g_autofree char *endpoint = host_endpoint(listener, listener->port);
+    g_autofree char *name =
+        g_strjoin(" ", HOSTS_LINK_NAME, listener->name, endpoint, NULL);
     g_autoptr(GChecksum) link = g_checksum_new(G_CHECKSUM_SHA256);
     Admission *admission = &handshake->admission;
     gsize length = sizeof(admission->link);
 
     *handshake = (Handshake){
-        .admission = { .is_caller = is_caller, .sign = sign, .key = key },
+        .admission = { .is_caller = listener != cluster->topology->here,
+                       .sign = sign,
+                       .key = cluster->key },
     };
-    g_checksum_update(link, (const guchar *)HOSTS_LINK_NAME, -1);
+    g_checksum_update(link, (const guchar *)name, -1);
     g_checksum_get_digest(link, admission->link, &length);
     random_bytes(admission->nonce, sizeof(admission->nonce));
     setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){ true }, sizeof(int));
@@ -138,25 +144,18 @@ static Contact introduce(const Share *share, Purpose purpose, Channel *line,
 {
     const Topology *topology = share->cluster->topology;
     g_autoptr(GVariant) welcome = NULL;
-    const char *digest, *name;
 
     line_send(line, HOSTS_HELLO,
               g_variant_new(HELLO_TYPE, topology->digest, topology->here->name,
-                            share->cluster->share->life, share->host->name,
-                            purpose));
+                            share->cluster->share->life, purpose));
     welcome = line_await(line, HOSTS_WELCOME, WELCOME_TYPE,
                          deadline_in(ADMISSION_SECONDS));
     if (!welcome) {
         fail(error, "its launcher does not answer");
         return CONTACT_LOST;
     }
-    g_variant_get(welcome, "(&s&s)", &digest, &name);
-    if (!g_str_equal(digest, topology->digest)) {
+    if (!g_str_equal(g_variant_get_string(welcome, NULL), topology->digest)) {
         fail(error, "its topology file differs from %s", topology->path);
-        return CONTACT_DIFFERENT;
-    }
-    if (!g_str_equal(name, share->host->name)) {
-        fail(error, "its address leads to host %s", name);
         return CONTACT_DIFFERENT;
     }
     return CONTACT_MADE;
@@ -165,7 +164,11 @@ static Contact introduce(const Share *share, Purpose purpose, Channel *line,
 static Contact explain_verdict(AdmissionVerdict verdict, const char *endpoint,
                                GError **error)
 {
-    fail(error, "the listener at %s %s", endpoint, admission_describe(verdict));
+    fail(error, "the listener at %s %s", endpoint,
+         verdict == ADMISSION_WRONG_LINK
+             ? "holds the key, but is another host, or has another topology "
+               "file or version"
+             : admission_describe(verdict));
     return verdict == ADMISSION_SILENT || verdict == ADMISSION_HUNG_UP
                ? CONTACT_LOST
                : CONTACT_REFUSED;
@@ -188,7 +191,7 @@ Contact line_call(const Share *share, Purpose purpose, Channel *line,
         fail(error, "%s", cause ? cause->message : "too many open files");
         return CONTACT_LOST;
     }
-    handshake_start(&handshake, share->cluster->key, socket, true);
+    handshake_start(&handshake, share->cluster, share->host, socket);
     verdict = handshake_await(&handshake);
     channel_move(line, &handshake.channel);
     return verdict == ADMISSION_GRANTED

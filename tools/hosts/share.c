@@ -74,6 +74,7 @@ static void set_contact(Share *share, Contact contact, const char *problem)
         warn(share, "it is back");
         share->was_missed = false;
     }
+    share->contacts += contact == CONTACT_MADE && !share_is_reachable(share);
     share->contact = contact;
     g_free(share->problem);
     share->problem = g_strdup(problem);

@@ -44,8 +44,9 @@ struct Share {
 
     /* The rest is only for another host's. */
     Contact contact;
-    char *problem; /* why there is none */
-    Channel line;  /* ours to it */
+    unsigned contacts; /* how often it has been made */
+    char *problem;     /* why there is none */
+    Channel line;      /* ours to it */
     GSList *questions;
     guint32 last_question;
     bool was_missed;        /* and the user has been told */

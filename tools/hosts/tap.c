@@ -30,9 +30,14 @@ static bool has_ended(const FarTap *tap)
     return !tap->line.open || !share_is_reachable(tap->share);
 }
 
+static unsigned present_contact(const FarTap *tap)
+{
+    return share_is_reachable(tap->share) ? tap->share->contacts : 0;
+}
+
 bool far_tap_is_stale(const FarTap *tap)
 {
-    return tap->share && tap->is_tried != share_is_reachable(tap->share);
+    return tap->share && tap->contact != present_contact(tap);
 }
 
 /* A host that goes away meanwhile is no error: it may return. */
@@ -44,13 +49,13 @@ bool far_tap_update(FarTap *tap, GError **error)
 
     channel_close(&tap->line);
     tap->has_started = false;
-    tap->is_tried = share_is_reachable(tap->share);
-    if (!tap->is_tried) {
+    tap->contact = present_contact(tap);
+    if (!tap->contact) {
         return true;
     }
     if (line_call(tap->share, PURPOSE_COMMAND, &tap->line, NULL) !=
         CONTACT_MADE) {
-        tap->is_tried = false;
+        tap->contact = 0;
         return true;
     }
     tap->line.received = on_data;

@@ -12,7 +12,7 @@ typedef struct FarTap {
     void *opaque;
 
     Channel line;
-    bool is_tried; /* since its host was last unreachable */
+    unsigned contact; /* with its host, in which it was tried; or 0 */
     bool has_started;
     GString *errors;
 } FarTap;

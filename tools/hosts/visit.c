@@ -166,7 +166,7 @@ void visit_serve(Cluster *cluster, Channel *line)
     const Topology *topology = cluster->topology;
     g_autoptr(GVariant) hello = line_await(line, HOSTS_HELLO, HELLO_TYPE,
                                            deadline_in(ADMISSION_SECONDS));
-    const char *digest, *from, *to;
+    const char *digest, *from;
     Share *caller;
     guint64 life;
     guint8 purpose;
@@ -174,16 +174,15 @@ void visit_serve(Cluster *cluster, Channel *line)
     if (!hello) {
         return;
     }
-    g_variant_get(hello, "(&s&st&sy)", &digest, &from, &life, &to, &purpose);
-    line_send(
-        line, HOSTS_WELCOME,
-        g_variant_new(WELCOME_TYPE, topology->digest, topology->here->name));
+    g_variant_get(hello, "(&s&sty)", &digest, &from, &life, &purpose);
+    line_send(line, HOSTS_WELCOME,
+              g_variant_new(WELCOME_TYPE, topology->digest));
     caller = other_share(cluster, from);
     if (!g_str_equal(digest, topology->digest)) {
         share_note_difference(cluster, caller, from);
         return;
     }
-    if (!caller || !g_str_equal(to, topology->here->name)) {
+    if (!caller) {
         return;
     }
     if (purpose == PURPOSE_FOLLOW) {
