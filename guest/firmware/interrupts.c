@@ -49,8 +49,7 @@ static int find_controller(const char *compatible, const char *property,
 	int node = machine_find(compatible);
 
 	while (machine_cell(node, property, cell) != value) {
-		node = fdt_node_offset_by_compatible(machine_tree, node,
-						     compatible);
+		node = machine_find_next(node, compatible);
 		if (node < 0)
 			panic("the device tree has no %s for machine mode",
 			      compatible);

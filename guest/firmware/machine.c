@@ -6,6 +6,9 @@
 
 #define PAGE_SIZE (4 * KIB)
 
+/* At the tree's root and on its buses. The virt machine has about 30. */
+#define MAX_DEVICES 128
+
 #define CLINT_MTIMECMP 0x4000
 
 #define FINISHER_FAIL 0x13333 /* QEMU exits with status 1 */
@@ -15,6 +18,13 @@
 extern char stack_top[];
 
 const void *machine_tree;
+
+static struct tree_node {
+	int offset, parent;
+	const char *compatible;
+	int size;
+} tree_nodes[MAX_DEVICES];
+static unsigned int tree_node_count;
 
 static uintptr_t finisher, timer_compare, heap, heap_end;
 static uint64_t ticks_per_second, boot_ticks;
@@ -90,9 +100,54 @@ bool mmio_try_write(uintptr_t address, unsigned int size, uint64_t value)
 	return survived();
 }
 
+/* Each of libfdt's searches walks the whole tree, which is slow under TCG. */
+static void list_devices(int cpus)
+{
+	int bus = 0, depth = 0;
+
+	for (int node = fdt_next_node(machine_tree, 0, &depth);
+	     node >= 0 && depth > 0;
+	     node = fdt_next_node(machine_tree, node, &depth)) {
+		struct tree_node *entry = &tree_nodes[tree_node_count];
+
+		if (depth == 1)
+			bus = node;
+		if (depth > 2 || bus == cpus)
+			continue;
+		if (tree_node_count++ == MAX_DEVICES)
+			panic("the device tree has too many devices");
+		entry->offset = node;
+		entry->parent = depth == 1 ? 0 : bus;
+		entry->compatible = fdt_getprop(machine_tree, node,
+						"compatible", &entry->size);
+	}
+}
+
+int machine_find_next(int after, const char *compatible)
+{
+	for (unsigned int i = 0; i < tree_node_count; i++) {
+		const struct tree_node *entry = &tree_nodes[i];
+
+		if (entry->offset > after && entry->compatible &&
+		    fdt_stringlist_contains(entry->compatible, entry->size,
+					    compatible))
+			return entry->offset;
+	}
+	return -FDT_ERR_NOTFOUND;
+}
+
+static int parent_of(int node)
+{
+	for (unsigned int i = 0; i < tree_node_count; i++) {
+		if (tree_nodes[i].offset == node)
+			return tree_nodes[i].parent;
+	}
+	return -FDT_ERR_NOTFOUND;
+}
+
 int machine_find(const char *compatible)
 {
-	int node = fdt_node_offset_by_compatible(machine_tree, -1, compatible);
+	int node = machine_find_next(-1, compatible);
 
 	if (node < 0)
 		panic("the device tree has no %s; use -machine virt,aia=aplic-imsic",
@@ -121,7 +176,7 @@ static uint64_t reg_number(int node, unsigned int first, unsigned int cells)
 
 uintptr_t machine_address(int node)
 {
-	int bus = fdt_parent_offset(machine_tree, node);
+	int bus = parent_of(node);
 
 	return reg_number(node, 0, fdt_address_cells(machine_tree, bus));
 }
@@ -230,12 +285,14 @@ void machine_power_off(bool failed)
 
 void machine_init(const void *tree)
 {
+	int cpus = fdt_path_offset(tree, "/cpus");
+
 	machine_tree = tree;
 	csr_write(mtvec, trap);
+	list_devices(cpus);
 	finisher = machine_address(machine_find("sifive,test1"));
 
-	ticks_per_second = machine_cell(fdt_path_offset(tree, "/cpus"),
-					"timebase-frequency", 0);
+	ticks_per_second = machine_cell(cpus, "timebase-frequency", 0);
 	boot_ticks = ticks();
 	console_init();
 

@@ -27,6 +27,9 @@ extern const void *machine_tree;
 
 void machine_init(const void *tree);
 
+/* The first such node after AFTER, or a negative number. */
+int machine_find_next(int after, const char *compatible);
+
 /* These stop the machine if the tree lacks what is asked for. */
 int machine_find(const char *compatible);
 uint32_t machine_cell(int node, const char *property, unsigned int index);

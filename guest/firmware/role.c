@@ -32,7 +32,16 @@ static void fw_cfg_select(uint16_t selector)
 
 static void fw_cfg_read(void *to, size_t size)
 {
-	for (uint8_t *byte = to; size--; byte++)
+	uint8_t *byte = to;
+
+	/* A wide read keeps the bytes in their order. */
+	for (; size >= sizeof(uint64_t); size -= sizeof(uint64_t)) {
+		uint64_t word = mmio_read(fw_cfg + FW_CFG_DATA, sizeof(word));
+
+		memcpy(byte, &word, sizeof(word));
+		byte += sizeof(word);
+	}
+	for (; size--; byte++)
 		*byte = mmio_read(fw_cfg + FW_CFG_DATA, 1);
 }
 
