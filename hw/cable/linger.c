@@ -9,7 +9,7 @@
 #include "hw/backplane/cable/internal.h"
 #include "hw/core/cpu.h"
 
-#define LINGER_NS   (40 * SCALE_US)
+#define LINGER_NS   (200 * SCALE_US)
 #define SPINNING_NS (5 * SCALE_US)
 
 /* A wait that brings input earns 1. One in vain may have kept a peer waiting.
@@ -45,6 +45,8 @@ static void go_round(void *opaque)
     if (guest_needs_the_core()) {
         linger.until = 0;
     } else if (get_clock() < linger.until) {
+        /* The peer that is to answer may be waiting for this very core. */
+        sched_yield();
         qemu_bh_schedule(linger.bh);
     } else {
         linger.credit -= MIN(linger.credit, PENALTY);
