@@ -203,8 +203,8 @@ void cable_set_capture(Object *obj, const char *path, Error **errp);
 char *cable_get_capture(Object *obj, Error **errp);
 
 /* linger.c */
-/* After the main loop has served input. */
-void cable_linger(void);
+/* After the main loop has served input, and so read and written that much. */
+void cable_linger(size_t bytes_moved);
 void cable_polled_in_vain(Cable *cable);
 
 /* wait.c */

@@ -6,11 +6,16 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/main-loop.h"
+#include "qemu/units.h"
 #include "hw/backplane/cable/internal.h"
 #include "hw/core/cpu.h"
 
-#define LINGER_NS   (200 * SCALE_US)
+#define LINGER_NS   (40 * SCALE_US)
 #define SPINNING_NS (5 * SCALE_US)
+
+/* A peer takes longer to answer so many bytes, or to make the next. */
+#define BULK_BYTES     (4 * KiB)
+#define BULK_LINGER_NS (200 * SCALE_US)
 
 /* A wait that brings input earns 1. One in vain may have kept a peer waiting.
  */
@@ -65,8 +70,9 @@ void cable_polled_in_vain(Cable *cable)
     }
 }
 
-void cable_linger(void)
+void cable_linger(size_t bytes_moved)
 {
+    int64_t patience = bytes_moved < BULK_BYTES ? LINGER_NS : BULK_LINGER_NS;
     int64_t now = get_clock();
 
     /* A thread that lost its core has found its input late. */
@@ -86,6 +92,6 @@ void cable_linger(void)
     if (!linger.bh) {
         linger.bh = qemu_bh_new(go_round, NULL);
     }
-    linger.until = now + LINGER_NS;
+    linger.until = MAX(linger.until, now + patience);
     qemu_bh_schedule(linger.bh);
 }

@@ -19,6 +19,8 @@
 
 static unsigned batch_depth;
 static GQueue batched;
+/* Read and written, by all cables. */
+static size_t socket_bytes;
 
 bool cable_is_first_end(const Cable *cable)
 {
@@ -36,8 +38,10 @@ void cable_set_handlers(QIOChannelSocket *socket, IOHandler *readable,
 
 static void on_readable(void *opaque)
 {
+    size_t before = socket_bytes;
+
     if (cable_receive(opaque)) {
-        cable_linger();
+        cable_linger(socket_bytes - before);
     }
 }
 
@@ -218,6 +222,7 @@ ssize_t cable_transport_read(Cable *cable, void *data, size_t size)
     if (count == QIO_CHANNEL_ERR_BLOCK) {
         return 0;
     }
+    socket_bytes += MAX(count, 0);
     return count > 0 ? count : -1;
 }
 
@@ -236,6 +241,7 @@ static size_t write_socket(CableTransport *t, const struct iovec *iov,
         qio_channel_shutdown(channel, QIO_CHANNEL_SHUTDOWN_BOTH, NULL);
         return iov_size(iov, count);
     }
+    socket_bytes += written;
     return written;
 }
 
